@@ -1,0 +1,3 @@
+from .common.errors import EvosynthError as EvosynthError
+
+__version__: str

@@ -1,0 +1,1 @@
+"""From a recording to the pitch and formants of its vowel."""

@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="The same seed gives the same result.")]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; all of them by default.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Folder for the results; one under out/ by default.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier, different result.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Start = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel starts.")]
+End = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel ends.")]
+At = Annotated[float | None, Option(metavar="SECONDS", help="The moment to match; the steadiest by default.")]
+
+
+def default_out(name: str) -> Path:
+    """Where a command writes when --out is not given."""
+    return Path("out", name)

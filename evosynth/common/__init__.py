@@ -1,0 +1,1 @@
+"""What every package needs: errors, tables, output folders and workers."""

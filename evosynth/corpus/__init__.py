@@ -1,0 +1,1 @@
+"""Tokens from folders and tables, and resumable batches of them."""

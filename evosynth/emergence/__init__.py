@@ -1,0 +1,1 @@
+"""Vowel systems that grow in populations of agents."""

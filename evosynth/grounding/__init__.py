@@ -1,0 +1,1 @@
+"""Words learnt from pictures, without text."""

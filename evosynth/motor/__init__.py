@@ -1,0 +1,1 @@
+"""Forward dynamics learnt from EMG, and planning through them."""

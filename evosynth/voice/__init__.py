@@ -1,0 +1,1 @@
+"""Muscles, speakers, the shape of the tract, and the two engines that make them sound."""
