@@ -1,0 +1,148 @@
+"""Recordings in, WAV bytes out."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from evosynth.common.errors import EvosynthError
+from evosynth.common.types import AnyPath, Floats
+
+# Times that were rounded for a table or a TextGrid may pass the end of the file by this much.
+ROUNDING = 0.006
+# A WAV written to a pipe cannot know its length, and claims at least this many bytes.
+_UNKNOWN_SIZE = 0x7FFF0000
+
+
+@dataclass(frozen=True)
+class Audio:
+    """Mono float64 `samples`, the first of which lies `start` seconds into the file."""
+
+    samples: Floats
+    rate: int
+    start: float = 0.0
+    channel: int = 1
+    name: str = "The recording"
+
+    @property
+    def duration(self) -> float:
+        return len(self.samples) / self.rate
+
+    @property
+    def end(self) -> float:
+        return self.start + self.duration
+
+    def between(self, start: float, end: float) -> "Audio":
+        """What there is between two file times."""
+        first, last = (max(0, round((time - self.start) * self.rate)) for time in (start, end))
+        return Audio(
+            self.samples[first:last], self.rate, self.start + first / self.rate, self.channel, self.name
+        )
+
+
+@dataclass(frozen=True)
+class AudioInfo:
+    duration: float
+    rate: int
+    channels: int
+
+
+def audio_info(path: AnyPath) -> AudioInfo:
+    """The length in seconds, sample rate and channel count of a recording, without reading it."""
+    with _opened(Path(path)) as file:
+        return AudioInfo(file.frames / file.samplerate, file.samplerate, file.channels)
+
+
+def read_audio(
+    path: AnyPath, *, start: float | None = None, end: float | None = None, channel: int | None = None
+) -> Audio:
+    """Read a WAV, FLAC, AIFF, Ogg or MP3 file, or only the part between `start` and `end`.
+
+    Channels count from 1. The default is the one that is loudest in that part: a mix would cancel
+    channels in opposite phase, and blend two talkers.
+    """
+    with _opened(Path(path)) as file:
+        rate = file.samplerate
+        require_times(str(path), 0.0, file.frames / rate, start=start, end=end)
+        if channel is not None and not 1 <= channel <= file.channels:
+            raise EvosynthError(f"{path} has no channel {channel}; it has {file.channels}, counted from 1.")
+        first = round((start or 0.0) * rate)
+        last = file.frames if end is None else min(round(end * rate), file.frames)
+        file.seek(first)
+        block = file.read(max(last - first, 1), always_2d=True)
+    if len(block) < last - first:
+        raise _cut_off(path)
+    if channel is None:
+        channel = 1 + int(np.nan_to_num(block, posinf=0, neginf=0).var(axis=0).argmax())
+    samples = np.ascontiguousarray(block[:, channel - 1])
+    if not np.isfinite(samples).all():
+        raise EvosynthError(f"{path} is damaged: some of its samples are not numbers.")
+    return Audio(samples, rate, first / rate, channel, str(path))
+
+
+def require_times(
+    name: str,
+    first: float,
+    last: float,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    at: float | None = None,
+) -> None:
+    """Refuse times that are out of order, or outside a recording that runs from `first` to `last`."""
+    for label, time, limit in (("start", start, last), ("end", end, last + ROUNDING), ("at", at, last)):
+        if time is not None and not first <= time < limit:
+            raise EvosynthError(
+                f"{name} runs from {first:.10g} to {last:.3f} s, so {label} = {time:.10g} s is outside it."
+            )
+    low, high = first if start is None else start, last if end is None else end
+    if low >= high:
+        raise EvosynthError(f"In {name}, start ({low:.10g} s) must come before end ({high:.10g} s).")
+    if at is not None and not low <= at <= high:
+        raise EvosynthError(
+            f"In {name}, at ({at:.10g} s) must lie between start ({low:.10g} s) and end ({high:.10g} s)."
+        )
+
+
+def wav_bytes(samples: Floats, rate: int) -> bytes:
+    """A 16-bit PCM WAV file of mono samples, clipped to [-1, 1]."""
+    buffer = io.BytesIO()
+    steps = np.clip(np.round(np.asarray(samples) * 32768), -32768, 32767).astype(np.int16)
+    soundfile.write(buffer, steps, rate, format="WAV", subtype="PCM_16")
+    return buffer.getvalue()
+
+
+def _cut_off(path: AnyPath) -> EvosynthError:
+    return EvosynthError(f"{path} is cut off or damaged: it holds less sound than its header promises.")
+
+
+def _is_cut_off(file: Any) -> bool:
+    """libsndfile opens a truncated file without complaint, and only notes it in its log."""
+    sizes = re.search(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE)
+    return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as stream:
+            head = stream.read(12)
+    except OSError as error:
+        raise EvosynthError(f"{path} cannot be read: {error.strerror}.") from error
+    if not head:
+        raise EvosynthError(f"{path} is empty.")
+    try:
+        with soundfile.SoundFile(path) as file:
+            if _is_cut_off(file):
+                raise _cut_off(path)
+            if file.frames == 0:
+                raise EvosynthError(f"{path} is empty: it has a header but no sound.")
+            yield file
+    except soundfile.SoundFileError as error:
+        raise EvosynthError(f"{path} is not WAV, FLAC, AIFF, Ogg or MP3 audio.") from error
