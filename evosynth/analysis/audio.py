@@ -45,6 +45,14 @@ class Audio:
             self.samples[first:last], self.rate, self.start + first / self.rate, self.channel, self.name
         )
 
+    def frames(self, times: Floats, length: int) -> Floats:
+        """(times, length) samples centred on each file time, with zeros beyond the ends."""
+        firsts = np.round((times - self.start) * self.rate - length / 2).astype(int)
+        indices = firsts[:, None] + np.arange(length)
+        return np.where(
+            (indices >= 0) & (indices < len(self.samples)), self.samples.take(indices, mode="clip"), 0
+        )
+
 
 @dataclass(frozen=True)
 class AudioInfo:

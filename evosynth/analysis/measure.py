@@ -1,16 +1,37 @@
 """From a recording to the F0 and F1–F3 of its vowel."""
 
+from dataclasses import dataclass
+
 import msgspec
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from evosynth.analysis.audio import Audio, read_audio
-from evosynth.analysis.tracks import formant_track, pitch_track
-from evosynth.common.errors import EvosynthError
-from evosynth.common.types import AnyPath
+from evosynth.analysis.audio import Audio
+from evosynth.analysis.formants import weights
+from evosynth.analysis.talkers import TalkerPrior, TokenSummary
+from evosynth.analysis.vowel import Choices, Vowel, analyse
+from evosynth.common.types import AnyPath, Floats
+
+DOUBTFUL_BELOW = 0.8
+FLAGS = {
+    "doubtful": "a formant may be badly wrong, so check it on a spectrogram",
+    "ceiling-disputed": "other ceilings give different formants, which seem more likely",
+    "high-pitch": "the harmonics are so far apart that F1 leans towards one of them",
+    "weak-voicing": "the voice is creaky, breathy or noisy here, so check F0",
+    "moving": "the formants change by over 10% within 30 ms of the moment measured",
+    "short": "the vowel is shorter than 50 ms",
+    "clipped": "the recording is clipped",
+    "narrow-band": "the recording's treble ends close to F3",
+    "several-vowels": "there is more than one vowel; choose another with --at, or --start and --end",
+}
 
 
 class Measurement(msgspec.Struct, frozen=True):
-    """A vowel's pitch and formants in hertz, and how they were found."""
+    """A vowel's pitch and formants in hertz, and how they were found.
+
+    The vowel runs from `start` to `end`, and was measured `at` a moment, all in seconds of the file.
+    `confidence` estimates the chance that no formant is over 15% off. `flags` are keys of `FLAGS`.
+    """
 
     f0: float
     f1: float
@@ -27,6 +48,22 @@ class Measurement(msgspec.Struct, frozen=True):
     flags: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class VowelTrack:
+    """A whole vowel, at steps of 10 ms and without gaps, and its `measurement` at one moment.
+
+    `times` and `f0` are (frames,), and `formants` is (frames, 3). `certainty` is 0 where a frame is not voiced,
+    and elsewhere the probability of its formants against rival readings. `ceiling` suits the whole vowel.
+    """
+
+    times: Floats
+    f0: Floats
+    formants: Floats
+    certainty: Floats
+    ceiling: float
+    measurement: Measurement
+
+
 def measure(
     recording: AnyPath | Audio,
     *,
@@ -37,21 +74,155 @@ def measure(
     ceiling: float | None = None,
     pitch_floor: float | None = None,
     pitch_ceiling: float | None = None,
+    prior: TalkerPrior | None = None,
 ) -> Measurement:
-    """Measure the vowel in a file or an `Audio`."""
-    if isinstance(recording, Audio):
-        audio = recording.between(start or recording.start, end or recording.end)
-    else:
-        audio = read_audio(recording, start=start, end=end, channel=channel)
-    floor, top = pitch_floor or 60.0, pitch_ceiling or 520.0
-    pitch = pitch_track(audio, floor=floor, ceiling=top, step=0.01)
-    voiced = pitch.times[pitch.strength > 0]
-    if not len(voiced):
-        raise EvosynthError(f"{audio.name} has no voiced vowel.")
-    f0 = float(np.nanmedian(pitch.frequency))
-    at = float(np.quantile(voiced, 0.4)) if at is None else at
-    ceiling = ceiling or (5000.0 if f0 < 165 else 5500.0)
-    track = formant_track(audio.between(at - 0.04, at + 0.04), ceiling=ceiling, step=0.005)
-    f1, f2, f3 = np.nanmedian(track.frequencies[:, :3], axis=0).tolist()
-    first, last = float(voiced[0]), float(voiced[-1])
-    return Measurement(f0, f1, f2, f3, first, last, at, audio.channel, ceiling, floor, top, 0.5)
+    """Measure the vowel in a file or an `Audio`. Whatever is not given is chosen for this token.
+
+    With a `ceiling`, the formants are plain Praat's at that ceiling. `prior` comes from `pool_talker`.
+
+    >>> vowel = measure("word.wav", start=0.12, end=0.38)  # doctest: +SKIP
+    >>> vowel.f1, vowel.f2, vowel.confidence  # doctest: +SKIP
+    (356.8, 2549.1, 0.99)
+    """
+    choices = Choices(
+        start=start,
+        end=end,
+        at=at,
+        channel=channel,
+        ceiling=ceiling,
+        pitch_floor=pitch_floor,
+        pitch_ceiling=pitch_ceiling,
+    )
+    return _measurement(analyse(recording, choices, prior, whole=False), choices)
+
+
+def summarise_token(
+    recording: AnyPath | Audio,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    at: float | None = None,
+    channel: int | None = None,
+) -> TokenSummary:
+    """The first pass over a corpus: what one token says about its talker.
+
+    >>> prior = pool_talker(summarise_token(path) for path in paths)  # doctest: +SKIP
+    >>> vowels = [measure(path, prior=prior) for path in paths]  # doctest: +SKIP
+    """
+    vowel = analyse(recording, Choices(start=start, end=end, at=at, channel=channel), None, whole=False)
+    return TokenSummary(
+        round(float(np.median(vowel.voicing.f0)), 1), round(float(np.median(vowel.path.size)), 4)
+    )
+
+
+def track_vowel(
+    recording: AnyPath | Audio,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    channel: int | None = None,
+    ceiling: float | None = None,
+    pitch_floor: float | None = None,
+    pitch_ceiling: float | None = None,
+    prior: TalkerPrior | None = None,
+) -> VowelTrack:
+    """F0 and F1–F3 through the whole vowel. The options are those of `measure`.
+
+    >>> track_vowel("hide.wav", start=0.1, end=0.4).formants.shape  # doctest: +SKIP
+    (30, 3)
+    """
+    choices = Choices(
+        start=start,
+        end=end,
+        channel=channel,
+        ceiling=ceiling,
+        pitch_floor=pitch_floor,
+        pitch_ceiling=pitch_ceiling,
+    )
+    vowel = analyse(recording, choices, prior, whole=True)
+    voicing = vowel.voicing
+    return VowelTrack(
+        voicing.times,
+        _smoothed(voicing.f0[:, None])[:, 0],
+        _smoothed(vowel.formants),
+        vowel.path.share * (voicing.strength > 0),
+        ceiling or vowel.best_ceiling(np.arange(len(voicing.times))),
+        _measurement(vowel, choices),
+    )
+
+
+def _smoothed(columns: Floats) -> Floats:
+    """A running median of five frames, which keeps glides and drops spikes, and then a mean of three."""
+    windows = sliding_window_view(np.pad(columns, ((3, 3), (0, 0)), mode="edge"), 5, axis=0)
+    medians = np.median(windows, axis=2)
+    return np.asarray((medians[:-2] + 2 * medians[1:-1] + medians[2:]) / 4)
+
+
+def confidence_terms(vowel: Vowel) -> dict[str, float]:
+    """The signs of a gross error, which a logistic regression turns into `confidence`."""
+    path, steady = vowel.path, vowel.steady
+    f1, _, f3 = np.median(path.formants[steady], axis=0)
+    terms = {
+        "constant": 1.0,
+        "rivals": np.log(1.02 - path.share[steady].mean()),
+        "scatter": path.scatter[steady].mean(),
+        "cost": min(path.cost[steady].mean(), 40.0),
+        "movement": min(_movement(vowel), 0.3),
+        "sparse harmonics": min(np.median(vowel.voicing.f0[steady]) / f1, 0.7),
+        "high pitch": max(np.log(np.median(vowel.voicing.f0[steady]) / 250), 0),
+        "weak voicing": 1 - vowel.voicing.strength[steady].mean(),
+        "narrow band": max(f3 / vowel.band - 0.7, 0),
+    }
+    return {name: float(value) for name, value in terms.items()}
+
+
+def _movement(vowel: Vowel) -> float:
+    """The furthest that a formant strays from its median within 30 ms of `at`, in log frequency."""
+    distance = np.abs(vowel.voicing.times - vowel.at)
+    logs = np.log(vowel.path.formants[distance <= max(0.031, distance.min())])
+    return float(np.abs(logs - np.median(logs, axis=0)).max())
+
+
+def _is_clipped(audio: Audio) -> bool:
+    """Whether the waveform is flat at its highest or its lowest."""
+    samples = audio.samples
+    extreme = (samples == samples.max()) | (samples == samples.min())
+    return bool((extreme[2:] & extreme[1:-1] & extreme[:-2]).mean() > 0.002)
+
+
+def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
+    voicing, steady = vowel.voicing, vowel.steady
+    f0 = float(np.median(voicing.f0[steady]))
+    formants = np.median(vowel.formants[steady], axis=0)
+    risk = sum(weights("confidence")[name] * value for name, value in confidence_terms(vowel).items())
+    confidence = float(1 / (1 + np.exp(risk)))
+    is_disputed = np.abs(np.log(formants / np.median(vowel.path.formants[steady], axis=0))).max() > 0.14
+    if is_disputed:
+        confidence = min(confidence, 1 - confidence)
+    raised = {
+        "doubtful": confidence < DOUBTFUL_BELOW,
+        "ceiling-disputed": is_disputed,
+        "high-pitch": f0 > 350 or f0 > 0.75 * formants[0],
+        "weak-voicing": voicing.strength[steady].mean() < 0.6,
+        "moving": _movement(vowel) > 0.1,
+        "short": voicing.end - voicing.start < 0.0499,
+        "clipped": _is_clipped(vowel.audio.between(voicing.start, voicing.end)),
+        "narrow-band": formants[2] > 0.8 * vowel.band,
+        "several-vowels": voicing.has_rival and (choices.start is None or choices.end is None),
+    }
+    f1, f2, f3 = formants.round(1).tolist()
+    return Measurement(
+        f0=round(f0, 1),
+        f1=f1,
+        f2=f2,
+        f3=f3,
+        start=round(voicing.start, 4) if choices.start is None else float(choices.start),
+        end=round(voicing.end, 4) if choices.end is None else float(choices.end),
+        at=round(vowel.at, 4) if choices.at is None else float(choices.at),
+        channel=vowel.audio.channel,
+        ceiling=float(choices.ceiling or vowel.best_ceiling(steady)),
+        pitch_floor=round(voicing.floor, 1),
+        pitch_ceiling=round(voicing.ceiling, 1),
+        confidence=round(confidence, 3),
+        flags=tuple(flag for flag, applies in raised.items() if applies),
+    )

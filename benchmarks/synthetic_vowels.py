@@ -1,0 +1,68 @@
+"""Source-filter vowels with known formants, and poor recording conditions for any sound."""
+
+import numpy as np
+import soxr
+
+from evosynth.analysis.audio import Audio
+
+RATE = 32000
+# F1-F3 of a 17.5 cm tract at landmarks of the vowel space: i, y, ɨ, ɯ, u, e, ø, ə, ɤ, o, ɛ, œ, ɔ, æ, a, ɑ, ɝ.
+LANDMARKS = np.array([
+    (260, 2250, 3050), (270, 1800, 2150), (310, 1550, 2350), (320, 1250, 2350), (290, 650, 2300),
+    (370, 2100, 2700), (380, 1550, 2250), (500, 1450, 2450), (450, 1150, 2450), (390, 700, 2450),
+    (560, 1820, 2520), (540, 1400, 2350), (540, 850, 2550), (700, 1680, 2450), (780, 1300, 2500),
+    (700, 1020, 2600), (460, 1320, 1680),
+])  # fmt: skip
+
+
+def random_vowel(generator: np.random.Generator) -> tuple[Audio, np.ndarray]:
+    """A 0.3 s vowel and its F0-F3. A third have a pitch from 60 to 500 Hz, whatever the tract's size."""
+    size = generator.uniform(0.92, 1.45)
+    usual_pitch = 115 * size**2.6 * generator.lognormal(0, 0.17)
+    f0 = np.exp(generator.uniform(np.log(60), np.log(500))) if generator.random() < 1 / 3 else usual_pitch
+    lower = np.sort(generator.choice(LANDMARKS) * generator.lognormal(0, [0.07, 0.06, 0.04]))
+    upper = np.arange(3500, 17000, 1000) + generator.normal(0, 130, 14)
+    upper[0] = max(upper[0], lower[2] + 300)
+    formants = size * np.concatenate([lower, upper])
+    formants[0] = max(formants[0], 0.9 * f0)
+    bandwidths = (45 + 0.02 * formants + 6e-6 * formants**2) * generator.lognormal(0, 0.3, len(formants))
+
+    times = np.arange(round(0.3 * RATE)) / RATE
+    contour = f0 * (1 + generator.normal(0, 0.1) * (times - 0.15) + 0.004 * np.sin(35 * times))
+    phase = 2 * np.pi * np.cumsum(contour) / RATE
+    harmonics = np.arange(1, int(11000 / f0))[:, None]
+    source = np.cos(harmonics * phase).sum(axis=0) + generator.normal(0, 0.25, len(times))
+    hz = np.fft.rfftfreq(2 * len(times), 1 / RATE)
+    delay = np.exp(-2j * np.pi * hz / RATE)
+    radius = np.exp(-np.pi * bandwidths / RATE)[formants < RATE / 2, None]
+    angle = 2 * np.pi * formants[formants < RATE / 2, None] / RATE
+    tract = 1 / np.prod(1 - 2 * radius * np.cos(angle) * delay + radius**2 * delay**2, axis=0)
+    glottis = 1j * hz / (1 + 1j * hz / (f0 * generator.uniform(0.6, 1.5))) ** 2
+    breathiness = 1 / (1 + 1j * hz / np.exp(generator.uniform(np.log(700), np.log(12000))))
+    voice = np.fft.irfft(np.fft.rfft(source, 2 * len(times)) * tract * glottis * breathiness)[: len(times)]
+    voice = np.pad(voice * np.minimum(1, np.minimum(times, times[::-1]) / 0.02), RATE // 10)
+    voice = voice / np.abs(voice).max() / 2 + generator.normal(0, 1e-4, len(voice))
+    return Audio(voice, RATE), np.array([f0, *formants[:3]])
+
+
+def resampled(audio: Audio, rate: int) -> Audio:
+    return Audio(soxr.resample(audio.samples, audio.rate, rate), rate)
+
+
+def with_noise(audio: Audio, generator: np.random.Generator, *, decibels: float = 25) -> Audio:
+    """Pink noise, so many decibels below the sound."""
+    spectrum = np.fft.rfft(generator.normal(size=len(audio.samples)))
+    noise = np.fft.irfft(spectrum / np.sqrt(np.arange(len(spectrum)) + 20), len(audio.samples))
+    return Audio(
+        audio.samples + noise * audio.samples.std() / noise.std() / 10 ** (decibels / 20), audio.rate
+    )
+
+
+def in_room(audio: Audio, generator: np.random.Generator) -> Audio:
+    """A reverberation time of 0.4 s, with the echoes 6 dB below the direct sound."""
+    times = np.arange(round(0.4 * audio.rate)) / audio.rate
+    echoes = generator.normal(size=len(times)) * 10 ** (-3 * times / 0.4) * (times > 0.004)
+    response = echoes / np.linalg.norm(echoes) / 2 + (times == 0)
+    size = len(audio.samples) + len(times)
+    heard = np.fft.irfft(np.fft.rfft(audio.samples, size) * np.fft.rfft(response, size), size)
+    return Audio(heard[: len(audio.samples)], audio.rate)

@@ -1,0 +1,169 @@
+"""Where the vowel is, and its pitch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+
+from evosynth.analysis.audio import Audio
+from evosynth.analysis.tracks import PERIODS_PER_WINDOW, PitchTrack, pitch_track
+from evosynth.common.errors import EvosynthError
+from evosynth.common.types import Flags, Floats
+
+STEP = 0.01
+WIDEST_RANGE = (50.0, 700.0)
+_RATE = 8000
+# The vowel reaches as far as the level stays within this many decibels of its peak.
+_EDGE_DECIBELS = 12.0
+# How far from `at` the nearest voiced frame may be, in seconds.
+_REACH = 0.04
+
+
+class NoVowelError(EvosynthError):
+    """There is no voice in the sound."""
+
+
+@dataclass(frozen=True)
+class Voicing:
+    """One vowel at steps of 10 ms. The arrays are (frames,); `f0` is bridged where `strength` is 0."""
+
+    start: float
+    end: float
+    times: Floats
+    f0: Floats
+    strength: Floats
+    decibels: Floats
+    floor: float
+    ceiling: float
+    has_rival: bool = False
+
+
+def find_voicing(
+    audio: Audio,
+    *,
+    start: float | None,
+    end: float | None,
+    at: float | None,
+    floor: float | None,
+    ceiling: float | None,
+    usual_pitch: float | None = None,
+) -> Voicing:
+    """The vowel between `start` and `end`, or else the one at `at`, or else the most prominent one.
+
+    Pitch is tracked over every human range first, and then near the pitch that most of the vowel has.
+    """
+    smooth, bright = _two_bands(audio)
+    lowest = max(WIDEST_RANGE[0], 1.05 * PERIODS_PER_WINDOW / audio.duration)
+    wide = (floor or min(lowest, (ceiling or np.inf) / 2), ceiling or max(WIDEST_RANGE[1], 2 * (floor or 0)))
+    pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP)
+    low, high = audio.start if start is None else start, audio.end if end is None else end
+    inside = (pitch.times >= low - STEP / 2) & (pitch.times <= high + STEP / 2)
+    decibels = _decibels(bright, pitch.times)
+    runs = [run for run in _runs(inside & (pitch.strength > 0)) if _is_voice(bright, pitch, run)]
+    if at is not None:
+        runs = [run for run in runs if pitch.times[run[0]] - _REACH <= at <= pitch.times[run[-1]] + _REACH]
+    if not runs:
+        raise _no_vowel(audio, start=start, end=end, at=at)
+
+    vowel, has_rival = _most_prominent(runs, decibels, None if at is None else np.abs(pitch.times - at))
+    if start is None:
+        low = max(low, min(pitch.times[vowel[0]] - STEP / 2, np.inf if at is None else at))
+    if end is None:
+        high = min(high, max(pitch.times[vowel[-1]] + STEP / 2, -np.inf if at is None else at))
+
+    centre = _main_pitch(pitch.frequency[vowel], pitch.strength[vowel], usual_pitch)
+    narrow = (floor or max(round(centre / 1.6), wide[0]), ceiling or round(centre * 1.6))
+    closer = pitch_track(
+        smooth.between(low - 0.05, high + 0.05), floor=narrow[0], ceiling=narrow[1], step=STEP
+    )
+    if not closer.strength[(closer.times >= low) & (closer.times <= high)].any():
+        closer, narrow = pitch, wide
+    count = max(1, round((high - low) / STEP))
+    times = (low + high) / 2 + STEP * (np.arange(count) - (count - 1) / 2)
+    voiced = closer.strength > 0
+    return Voicing(
+        float(low),
+        float(high),
+        times,
+        np.interp(times, closer.times[voiced], closer.frequency[voiced]),
+        np.interp(times, closer.times, closer.strength),
+        _decibels(bright, times),
+        float(narrow[0]),
+        float(narrow[1]),
+        has_rival,
+    )
+
+
+def _no_vowel(audio: Audio, *, start: float | None, end: float | None, at: float | None) -> NoVowelError:
+    where = ""
+    if at is not None:
+        where = f" at {at:.10g} s"
+    elif start is not None or end is not None:
+        where = f" between {start or audio.start:.10g} and {end or round(audio.end, 3):.10g} s"
+    if np.ptp(audio.samples) == 0:
+        return NoVowelError(f"{audio.name} is silent{where}.")
+    return NoVowelError(f"{audio.name} has no voiced vowel{where}, only silence, noise or whisper.")
+
+
+def _two_bands(audio: Audio) -> tuple[Audio, Audio]:
+    """The sound with its formants damped, which trackers mistake for a pitch, and with its bass removed."""
+    samples = soxr.resample(audio.samples, audio.rate, _RATE)
+    size = 1 << (len(samples) + _RATE // 20).bit_length()
+    hz = np.fft.rfftfreq(size, 1 / _RATE)
+    spectrum = np.fft.rfft(samples, size)
+    smooth = -np.expm1(-((hz / 50) ** 4)) / np.hypot(1, hz / 600)
+    bright = hz**3 / np.hypot(hz**3, 300.0**3)
+    first, second = (np.fft.irfft(spectrum * gain)[: len(samples)] for gain in (smooth, bright))
+    return Audio(first, _RATE, audio.start), Audio(second, _RATE, audio.start)
+
+
+def _decibels(audio: Audio, times: Floats) -> Floats:
+    window = np.hanning(round(0.04 * audio.rate))
+    return 10 * np.log10(audio.frames(times, len(window)) ** 2 @ window + 1e-20)
+
+
+def _runs(wanted: Flags) -> list[np.ndarray]:
+    indices = np.flatnonzero(wanted)
+    return np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) else []
+
+
+def _is_voice(bright: Audio, pitch: PitchTrack, run: np.ndarray) -> bool:
+    """Rumble can pass for a pitch, but only a voice repeats in its higher harmonics too."""
+    times, periods = pitch.times[run], 1 / pitch.frequency[run]
+    length = round(0.025 * bright.rate)
+    before = bright.frames(times - periods / 2, length)
+    likeness = np.zeros(len(run))
+    for slip in (-0.5, 0, 0.5):
+        after = bright.frames(times + periods / 2 + slip / bright.rate, length)
+        scale = np.sqrt((before**2).sum(axis=1) * (after**2).sum(axis=1)) + 1e-20
+        likeness = np.maximum(likeness, (before * after).sum(axis=1) / scale)
+    # A short sound has few frames to show, and few chances to repeat by accident.
+    needed = min(0.8, 0.08 * len(pitch.times))
+    return bool(np.maximum(likeness - 0.5, 0).sum() > needed)
+
+
+def _most_prominent(
+    runs: list[np.ndarray], decibels: Floats, distance: Floats | None
+) -> tuple[np.ndarray, bool]:
+    """The frames of the loud stretch that is nearest, or has most energy; and whether another comes close."""
+    if distance is not None:
+        run = min(runs, key=lambda run: distance[run].min())
+        nearest = run[distance[run].argmin()]
+        peak = decibels[run[distance[run] <= distance[nearest] + 0.1]].max()
+        loud = decibels[run] >= min(peak - _EDGE_DECIBELS, decibels[nearest])
+        return next(run[part] for part in _runs(loud) if nearest in run[part]), False
+    parts = [
+        run[part] for run in runs for part in _runs(decibels[run] >= decibels[run].max() - _EDGE_DECIBELS)
+    ]
+    prominence = np.array([(10 ** (decibels[part] / 20)).sum() for part in parts])
+    return parts[prominence.argmax()], bool((prominence > prominence.max() / 2).sum() > 1)
+
+
+def _main_pitch(frequency: Floats, strength: Floats, usual: float | None) -> float:
+    """The pitch that most frames are near. Creak halves the pitch, so the higher of two octaves has the edge."""
+    octaves = np.log2(frequency)
+    choices = np.quantile(octaves, np.linspace(0, 1, 21), method="nearest")
+    votes = (np.abs(octaves - choices[:, None]) < 0.35) @ strength**2 * 2**choices
+    if usual is not None:
+        votes *= 1 + 3 * (np.abs(choices - np.log2(usual)) < 0.4)
+    return float(2 ** np.median(octaves[np.abs(octaves - choices[votes.argmax()]) < 0.35]))
