@@ -1,0 +1,31 @@
+"""How this package's loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering sums lets the loops over neurons run in SIMD. Infinities and NaN keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It may not allocate, which spares reference counting."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `helper` that is small enough to be copied into its callers' loops."""
+    compiler = numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
+    return cast(Function, compiler(function))

@@ -1,0 +1,169 @@
+"""Gaussian tuning, population-vector decoding, and the attractors that decoding leads to.
+
+Compiled code keeps a map as one row of single-precision numbers for each coordinate. Rows are padded
+to whole SIMD loops with neurons so far away that they never respond.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.types import Floats, Integers
+from evosynth.emergence.compiling import helper, inlined, kernel
+
+single = np.float32
+_PADDING = 64
+_FAR_AWAY = 1000.0
+_CACHE_LINE = 64
+_SETTLED = 1e-5
+_MOST_STEPS = 500
+_CAPTURE = 0.05  # of sigma: a search that comes this near a known mode would end there
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Single-precision zeros that start on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % _CACHE_LINE
+    return memory[skip : skip - _CACHE_LINE].view(single).reshape(shape)
+
+
+def to_rows(vectors: Floats) -> Floats:
+    """Preferred vectors (..., neurons, axes) as padded rows (..., axes, width)."""
+    *leading, neurons, axes = vectors.shape
+    rows = aligned_zeros(*leading, axes, neurons + -neurons % _PADDING)
+    rows[..., :neurons] = vectors.swapaxes(-1, -2)
+    rows[..., neurons:] = _FAR_AWAY
+    return rows
+
+
+@inlined
+def sharpness_of(sigma: float) -> np.float32:
+    return single(0.5 / (sigma * sigma))
+
+
+@inlined
+def decay(exponent: np.float32) -> np.float32:
+    """exp(−exponent), with a floor of exp(−40). Unlike the library's exp, this vectorises."""
+    x = (exponent if exponent < single(40) else single(40)) * single(-1 / 64)
+    tail = single(1 / 24) + x * (single(1 / 120) + x * single(1 / 720))
+    root = single(1) + x * (single(1) + x * (single(1 / 2) + x * (single(1 / 6) + x * tail)))
+    for _ in range(6):
+        root *= root
+    return root
+
+
+@helper
+def respond(rows: Floats, x: float, y: float, sigma: float, rate: float, activity: Floats) -> None:
+    """Write a map's `activity` for the sound (x, y), and pull the map towards that sound."""
+    sharpness, sound_x, sound_y, step = sharpness_of(sigma), single(x), single(y), single(rate)
+    xs, ys = rows[0], rows[1]
+    for neuron in range(len(xs)):
+        dx, dy = sound_x - xs[neuron], sound_y - ys[neuron]
+        tuning = decay((dx * dx + dy * dy) * sharpness)
+        activity[neuron] = tuning
+        xs[neuron] += step * tuning * dx
+        ys[neuron] += step * tuning * dy
+
+
+@helper
+def _decoding_shift(rows: Floats, x: float, y: float, sigma: float) -> tuple[float, float]:
+    sharpness, sound_x, sound_y = sharpness_of(sigma), single(x), single(y)
+    xs, ys = rows[0], rows[1]
+    nearest = single(0)
+    while True:
+        total = shift_x = shift_y = single(0)
+        for neuron in range(len(xs)):
+            dx, dy = xs[neuron] - sound_x, ys[neuron] - sound_y
+            tuning = decay((dx * dx + dy * dy - nearest) * sharpness)
+            total += tuning
+            shift_x += tuning * dx
+            shift_y += tuning * dy
+        if total > 1e-6 or nearest > 0:
+            return float(shift_x / total), float(shift_y / total)
+        # Far from every neuron the tuning underflows, so take it relative to the nearest.
+        nearest = single(np.inf)
+        for neuron in range(len(xs)):
+            dx, dy = xs[neuron] - sound_x, ys[neuron] - sound_y
+            if dx * dx + dy * dy < nearest:
+                nearest = dx * dx + dy * dy
+
+
+@inlined
+def _mode_within(modes: Floats, count: int, x: float, y: float, radius: float) -> int:
+    for mode in range(count):
+        dx, dy = modes[mode, 0] - x, modes[mode, 1] - y
+        if dx * dx + dy * dy < radius * radius:
+            return mode
+    return -1
+
+
+@kernel
+def _search(rows: Floats, starts: Floats, sigma: float, modes: Floats, basins: Integers) -> int:
+    count = 0
+    for start in range(len(starts)):
+        x, y, mode = starts[start, 0], starts[start, 1], -1
+        for _ in range(_MOST_STEPS):
+            mode = _mode_within(modes, count, x, y, _CAPTURE * sigma)
+            if mode >= 0:
+                break
+            dx, dy = _decoding_shift(rows, x, y, sigma)
+            x, y = x + dx, y + dy
+            if dx * dx + dy * dy < _SETTLED * _SETTLED:
+                break
+        if mode < 0:
+            mode = _mode_within(modes, count, x, y, sigma / 2)
+        if mode < 0:
+            mode, modes[count, 0], modes[count, 1] = count, x, y
+            count += 1
+        basins[start] = mode
+    return count
+
+
+@kernel
+def _decode(rows: Floats, sounds: Floats, sigma: float) -> None:
+    for sound in range(len(sounds)):
+        dx, dy = _decoding_shift(rows, sounds[sound, 0], sounds[sound, 1], sigma)
+        sounds[sound, 0] += dx
+        sounds[sound, 1] += dy
+
+
+def _points(given: ArrayLike) -> Floats:
+    points = np.array(given, np.float64, order="C")
+    if points.ndim != 2 or points.shape[1] != 2 or not len(points) or not np.abs(points).max() <= 100:
+        raise EvosynthError("Neurons and sounds must be arrays of shape (n, 2), with values within ±100.")
+    return points
+
+
+def decode(neurons: ArrayLike, sounds: ArrayLike, *, sigma: float) -> Floats:
+    """The population vectors (m, 2) of a map with the preferred vectors `neurons` (n, 2) for `sounds` (m, 2).
+
+    >>> decode([[0.2, 0.5], [0.4, 0.5]], [[0.3, 0.6]], sigma=0.1).round(3).tolist()
+    [[0.3, 0.5]]
+    """
+    require_between("sigma", sigma, 0.001, 10)
+    decoded = _points(sounds)
+    _decode(to_rows(_points(neurons)), decoded, float(sigma))
+    return decoded
+
+
+class Basins(NamedTuple):
+    attractors: Floats
+    """(k, 2) fixed points of decoding."""
+    reached: Integers
+    """(m,) the attractor that each sound leads to."""
+
+
+def find_basins(neurons: ArrayLike, sounds: ArrayLike, *, sigma: float) -> Basins:
+    """Decode each of `sounds` (m, 2) again and again on the map `neurons` (n, 2), until it settles.
+
+    >>> find_basins([[0.2, 0.5], [0.8, 0.5]], [[0, 0], [0.3, 1], [1, 1]], sigma=0.1).reached.tolist()
+    [0, 0, 1]
+    """
+    require_between("sigma", sigma, 0.001, 10)
+    starts = _points(sounds)
+    modes, reached = np.empty_like(starts), np.empty(len(starts), np.int64)
+    count = _search(to_rows(_points(neurons)), starts, float(sigma), modes, reached)
+    return Basins(modes[:count], reached)
