@@ -1,0 +1,95 @@
+"""Moving the tract's muscles until its resonances lie where they are wanted, without any synthesis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evosynth.common.types import Floats
+from evosynth.voice.resonances import tube_resonances
+from evosynth.voice.shape import ARTICULATORS, genes_to_articulators, tract_sections
+from evosynth.voice.speakers import shortest_section
+
+SHAPING = np.flatnonzero(ARTICULATORS.any(axis=0))
+"""The eleven genes that shape the tract."""
+
+_NARROWEST = 2.0e-3  # a narrower gap hisses, and damps F1 until trackers lose it
+_CEILING_WEIGHT = 12
+_NUDGE = 1e-2
+_ARTICULATOR_NUDGES = _NUDGE * np.abs(ARTICULATORS).max(axis=1)
+_LONGEST_STEP = 0.4
+
+
+def resonances(genes: Floats, size: Floats | float) -> Floats:
+    """The (..., 8) resonances in Hz of (..., 28) genes."""
+    return tube_resonances(*tract_sections(genes_to_articulators(genes), size))
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A least-squares problem: reach three resonances with an open tract that a tracker can read."""
+
+    ceiling: float
+    low: Floats  # (28,) bounds of the genes
+    high: Floats
+    smallest: float  # bounds of the speaker's size
+    largest: float
+
+    def misfit(self, articulators: Floats, size: Floats, wanted: Floats) -> Floats:
+        """(..., 8) residuals, scaled so that 1 is about as bad as missing a resonance by 1%."""
+        widths, lengths = tract_sections(articulators, size)
+        found = np.log(tube_resonances(widths, lengths))
+        ceiling = np.log(self.ceiling)
+        # Trackers that fit five poles read these sounds best with their ceiling at the sixth resonance.
+        excesses = [
+            _CEILING_WEIGHT * (found[..., 5] - ceiling),
+            _CEILING_WEIGHT * (ceiling - 0.03 - found[..., 5]),
+            10 * (found[..., 2] + 0.15 - found[..., 3]),
+            np.linalg.norm(np.maximum(_NARROWEST - widths, 0), axis=-1) / 2e-4,
+            (shortest_section(size) - lengths.min(axis=-1)) / 1e-4,
+        ]
+        return np.concatenate(
+            [100 * (found[..., :3] - np.log(wanted)), np.maximum(np.stack(excesses, axis=-1), 0)], axis=-1
+        )
+
+    def steer(
+        self, genes: Floats, sizes: Floats, wanted: Floats, *, steps: int, relax: float = 0.0
+    ) -> tuple[Floats, Floats, Floats]:
+        """Take Levenberg–Marquardt steps from (n, 28) genes and (n,) sizes towards (n, 3) resonances.
+
+        `relax` weighs the muscles' activity against the misfit. Returns genes, sizes and (n,) costs.
+        """
+        low, high = (
+            np.append(self.low[SHAPING], np.log(self.smallest)),
+            np.append(self.high[SHAPING], np.log(self.largest)),
+        )
+        weights = np.append(np.full(len(SHAPING), relax), 0.0)
+        point = np.clip(np.column_stack([genes[:, SHAPING], np.log(sizes)]), low, high)
+        misfit, slope = self._linearise(point, wanted)
+        cost = (misfit**2).sum(axis=1) + point**2 @ weights
+        damping = np.full(len(point), 10.0)
+        for _ in range(steps):
+            gradient = np.einsum("nrg,nr->ng", slope, misfit) + weights * point
+            is_free = ~(((point <= low) & (gradient >= 0)) | ((point >= high) & (gradient <= 0)))
+            free_slope = slope * is_free[:, np.newaxis]
+            curvature = free_slope.mT @ free_slope + np.eye(len(low)) * (weights + damping[:, None, None])
+            step = -np.linalg.solve(curvature, (gradient * is_free)[..., np.newaxis])[..., 0]
+            step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
+            trial = np.clip(point + step, low, high)
+            trial_misfit, trial_slope = self._linearise(trial, wanted)
+            trial_cost = (trial_misfit**2).sum(axis=1) + trial**2 @ weights
+            better = trial_cost < cost
+            point[better], cost[better] = trial[better], trial_cost[better]
+            misfit[better], slope[better] = trial_misfit[better], trial_slope[better]
+            damping = np.where(better, np.maximum(damping / 3, 1.0), damping * 8)
+        steered = genes.copy()
+        steered[:, SHAPING] = point[:, :-1]
+        return steered, np.exp(point[:, -1]), cost
+
+    def _linearise(self, point: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+        """The (n, 8) misfit, and its (n, 8, 12) slope along the shaping genes and log size."""
+        mixing = np.zeros((len(ARTICULATORS) + 1, point.shape[1]))
+        mixing[:-1, :-1], mixing[-1, -1] = ARTICULATORS[:, SHAPING], 1
+        nudges = np.append(_ARTICULATOR_NUDGES, _NUDGE / 4)
+        probes = (point @ mixing.T)[:, np.newaxis] + np.vstack([np.zeros_like(nudges), np.diag(nudges)])
+        misfits = self.misfit(probes[..., :-1], np.exp(probes[..., -1]), wanted[:, np.newaxis])
+        return misfits[:, 0], ((misfits[:, 1:] - misfits[:, :1]).mT / nudges) @ mixing

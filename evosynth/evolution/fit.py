@@ -1,0 +1,138 @@
+"""The main job: from a vowel to the muscle settings that make Praat say it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Unpack
+
+import msgspec
+import numpy as np
+from deap import tools
+
+from evosynth.common.compiling import announce_compiling
+from evosynth.common.records import to_plain
+from evosynth.common.types import Floats, Progress, no_progress
+from evosynth.common.workers import job_count
+from evosynth.evolution.delivery import Delivery, deliver
+from evosynth.evolution.fit_settings import FitSettings
+from evosynth.evolution.judging import formant_errors
+from evosynth.evolution.search import CHILDREN, Search
+from evosynth.evolution.seeding import seed_search
+from evosynth.evolution.targets import MeasureOptions, Target, TargetLike, find_target
+from evosynth.results.result import FitResult, Step
+from evosynth.voice.speakers import TAILORED, Speaker
+from evosynth.voice.synthesis import Engine
+
+_ATTEMPTS = 3
+_CONFIRMATIONS = 4
+_CONFIRMED, _GOOD = 0.004, 0.012
+
+
+def fit(
+    target: TargetLike,
+    *,
+    seed: int = 0,
+    speaker: str | Speaker = "auto",
+    engine: Engine = "fast",
+    duration: float | None = None,
+    generations: int = 20,
+    fix: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    effort: float = 0.0,
+    articulations: int = 1,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    **measuring: Unpack[MeasureOptions],
+) -> FitResult:
+    """Evolve the 28 muscle settings that make Praat say `target`.
+
+    `target` is a recording's path, a ready target's name, or (F0, F1, F2, F3) in hertz. The options of
+    `measure` (`start`, `end`, `at`, `ceiling` and so on) apply to a recording. `FitSettings` describes
+    the others. Nothing is written; see `save`.
+
+    >>> fit((120, 500, 1500, 2500)).status
+    'matched'
+    """
+    settings = FitSettings(
+        speaker=speaker,
+        engine=engine,
+        duration=duration,
+        ceiling=measuring.get("ceiling"),
+        generations=generations,
+        fix=dict(fix or {}),
+        bounds=dict(bounds or {}),
+        effort=effort,
+        articulations=articulations,
+    )
+    return fit_target(
+        find_target(target, **measuring), settings, seed=seed, jobs=job_count(jobs), progress=progress
+    )
+
+
+def fit_target(
+    target: Target, settings: FitSettings, *, seed: int, jobs: int = 1, progress: Progress = no_progress
+) -> FitResult:
+    """`fit`, for a target and settings that are already checked."""
+    target = dataclasses.replace(target, duration=settings.duration or target.duration)
+    target.require_speakable(seed)
+    found: list[FitResult] = []
+    shapes: list[Floats] = []
+    speaker = settings.chosen_speaker
+    with announce_compiling(progress):
+        for _ in range(settings.articulations):
+            found.append(_one_articulation(target, settings, speaker, shapes, seed, jobs, progress))
+            # Other articulations are only comparable in the same body.
+            speaker = found[0].speaker
+            shapes.append(np.array(list(found[-1].genes.values())))
+    return msgspec.structs.replace(found[0], alternatives=tuple(found[1:]))
+
+
+def _one_articulation(
+    target: Target,
+    settings: FitSettings,
+    speaker: Speaker | None,
+    avoid: Sequence[Floats],
+    seed: int,
+    jobs: int,
+    progress: Progress,
+) -> FitResult:
+    """Search and confirm. If the match is poor, begin again from another shape."""
+    history: list[Step] = []
+    confirmed: list[tuple[tuple[bool, float], Delivery]] = []
+    syntheses = 0
+    is_rugged = speaker is not None and speaker.name != TAILORED
+    for attempt in range(_ATTEMPTS):
+        start = seed_search(
+            target,
+            speaker=speaker,
+            ceiling=settings.ceiling,
+            limits=settings.limits,
+            effort=settings.effort,
+            avoid=[*avoid, *(delivery.genes for _, delivery in confirmed[-1:])],
+            count=CHILDREN * (2 if is_rugged else 1),
+            rng=np.random.default_rng([seed, len(avoid), attempt]),
+        )
+        search = Search(target, start, settings.effort, avoid, settings.engine, seed, jobs)
+        fame = tools.HallOfFame(_CONFIRMATIONS)
+        for generation in search.generations(settings.generations):
+            progress("Evolving", generation.number, settings.generations)
+            fame.update(generation.population)
+            history.append(Step(len(history), generation.best.error, generation.mean_error))
+        syntheses += generation.evaluations
+        for count, candidate in enumerate(fame):
+            progress("Confirming in Praat", count, len(fame))
+            delivery = deliver(target, np.array(candidate), start.voicing, seed=seed, rms=settings.rms)
+            error = delivery.error + float(search.penalties(delivery.genes[np.newaxis])[0])
+            confirmed.append(((bool(delivery.shortfalls), error), delivery))
+            syntheses += 1
+            if _is_within(delivery, _CONFIRMED):
+                break
+        winner = min(confirmed, key=lambda pair: pair[0])[1]
+        if _is_within(winner, _GOOD):
+            break
+    return winner.result(settings=to_plain(settings), history=history, syntheses=syntheses)
+
+
+def _is_within(delivery: Delivery, error: float) -> bool:
+    return not delivery.shortfalls and bool(
+        formant_errors(delivery.reading, delivery.target.hertz)[0] < error
+    )

@@ -1,0 +1,114 @@
+"""The speaker and the first population of a fit, from the tube's resonances."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evosynth.common.types import Floats
+from evosynth.evolution.aiming import SHAPING, Aim, resonances
+from evosynth.evolution.delivery import Voicing
+from evosynth.evolution.limits import Limits
+from evosynth.evolution.targets import LONGEST, Target
+from evosynth.voice.muscles import MUSCLES, Breath, muscle_index
+from evosynth.voice.shape import genes_to_articulators, tract_sections
+from evosynth.voice.speakers import TAILORED, Speaker, tailored_speaker
+
+ADDUCTOR, TENSOR, VELUM = map(muscle_index, ("Interarytenoid", "Cricothyroid", "LevatorPalatini"))
+DISTINCT = 2.5e-3
+"""Two shapes are different articulations when their widths differ by this much (RMS, at size 1)."""
+
+_SIZES = (0.5, 1.6)
+_STARTS = 48
+_RELAX = 0.5
+_NOSE_SHUT = 0.8
+
+
+class Start(NamedTuple):
+    voicing: Voicing
+    aim: Aim
+    genes: Floats  # (population, 28)
+
+
+def shape_distance(genes: Floats, others: Sequence[Floats]) -> Floats:
+    """(n,) distances from the tract of each of (n, 28) genes to the nearest of `others`."""
+    if not others:
+        return np.full(len(genes), np.inf)
+    widths, other_widths = (
+        tract_sections(genes_to_articulators(np.array(g)), 1.0)[0] for g in (genes, others)
+    )
+    return np.asarray(np.sqrt(((widths[:, np.newaxis] - other_widths) ** 2).mean(axis=-1)).min(axis=1))
+
+
+def voicing_of(speaker: Speaker, ceiling: float) -> Voicing:
+    """A quick breath of about 1 kPa, after which the lungs go on shrinking to keep the pressure up."""
+    trim, shrinking = (0.06, 0.11 / speaker.size**2) if speaker.name == TAILORED else (0.12, 0.55)
+    lungs = round(0.165 / speaker.size, 4), 0.0, -round(shrinking, 4)
+    return Voicing(speaker, Breath((0.0, 0.01, LONGEST + 1), lungs), trim, ceiling)
+
+
+def seed_search(
+    target: Target,
+    *,
+    speaker: Speaker | None,
+    ceiling: float | None,
+    limits: Limits,
+    effort: float,
+    avoid: Sequence[Floats],
+    count: int,
+    rng: np.random.Generator,
+) -> Start:
+    """Solve the resonances from many starts. Without a `speaker`, the best solution decides its size."""
+    preferred = ceiling or target.usual_ceiling
+    wanted = np.tile(target.hertz[1:], (_STARTS, 1))
+    relax = _RELAX * (1 + 20 * effort)
+
+    def solve(aim: Aim, genes: Floats, sizes: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
+        genes, sizes, costs = aim.steer(genes, sizes, wanted[: len(genes)], steps=steps, relax=relax)
+        costs = costs + 1e3 * (shape_distance(genes, avoid) < 1.2 * DISTINCT)
+        order = np.argsort(costs, kind="stable")
+        return genes[order], sizes[order], costs[order]
+
+    genes: Floats = np.zeros((_STARTS, len(MUSCLES)))
+    genes[:, SHAPING] = rng.normal(0, 0.45, (_STARTS, len(SHAPING)))
+    sizes: Floats = 5500 / preferred * np.exp(rng.normal(-0.05, 0.15, _STARTS))
+    aim = Aim(preferred, *limits, *(_SIZES if speaker is None else (speaker.size, speaker.size)))
+    genes, sizes, _ = solve(aim, genes, sizes, 8)
+    genes, sizes, _ = solve(aim, genes[: _STARTS // 2], sizes[: _STARTS // 2], 10)
+
+    speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=target.hertz[0])
+    if ceiling is None:
+        sixth = float(resonances(genes[0], speaker.size)[5])
+        ceiling = preferred if abs(sixth / preferred - 1) < 0.03 else min(round(sixth, -2), 10000.0)
+    aim = Aim(ceiling, *limits, speaker.size, speaker.size)
+    genes, _, costs = solve(aim, genes, sizes, 6)
+    shapes = genes[costs <= 2 * costs[0] + 4]
+    return Start(
+        voicing_of(speaker, ceiling), aim, _with_larynx(shapes, speaker, target.hertz[0], limits, count, rng)
+    )
+
+
+def _with_larynx(
+    shapes: Floats, speaker: Speaker, f0: float, limits: Limits, count: int, rng: np.random.Generator
+) -> Floats:
+    genes = shapes[np.arange(count) % len(shapes)]
+    genes[:, VELUM] = _NOSE_SHUT
+    if speaker.name == TAILORED:
+        width, tension = rng.normal(-0.16, 0.04, count) / speaker.size, rng.normal(0, 0.02, count)
+    else:  # these folds voice only in patches, so try many settings
+        low, high = speaker.pitch_range
+        width = rng.uniform(-0.5, 0.5, count)
+        tension = np.interp(f0, (low, high), (-0.5, 0.9)) + rng.normal(0, 0.25, count)
+    genes[:, TENSOR] = tension
+    genes = limits.clip(genes)
+    # Three muscles share the glottis, so that the others can make up for one that is bounded.
+    shares = {
+        ADDUCTOR: -10,
+        muscle_index("LateralCricoarytenoid"): -3,
+        muscle_index("PosteriorCricoarytenoid"): 3,
+    }
+    for index, share in shares.items():
+        present = 5 + sum(genes[:, other] * weight for other, weight in shares.items())
+        genes[:, index] += np.round((width - present) / share, 12)
+        genes = limits.clip(genes)
+    return genes

@@ -1,0 +1,116 @@
+"""What a fit is."""
+
+import math
+from typing import Any, Literal, Self
+
+import msgspec
+import numpy as np
+
+from evosynth import __version__
+from evosynth.analysis.measure import Measurement
+from evosynth.common.types import Floats
+from evosynth.voice.muscles import INERT_MUSCLES, Artword, Breath, settings_to_genes
+from evosynth.voice.praat import PRAAT_VERSION, Recipe
+from evosynth.voice.speakers import Speaker
+
+FORMAT = 1
+
+
+def or_none(values: Floats) -> list[float | None]:
+    """JSON has no NaN."""
+    return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+class Vowel(msgspec.Struct, frozen=True):
+    """Pitch and formants in hertz. In a sound that has none, they are None."""
+
+    f0: float | None
+    f1: float | None
+    f2: float | None
+    f3: float | None
+
+    @classmethod
+    def from_hertz(cls, hertz: Floats) -> Self:
+        return cls(*or_none(hertz))
+
+    @property
+    def hertz(self) -> Floats:
+        """(4,) values, with NaN for None."""
+        return np.array([self.f0, self.f1, self.f2, self.f3], dtype=float)
+
+
+class Check(msgspec.Struct, frozen=True):
+    """F1–F3 of the delivered sound at another ceiling."""
+
+    ceiling: float
+    formants: list[float | None]
+
+
+class Step(msgspec.Struct, frozen=True):
+    """The search's own error in one generation. Lower is better."""
+
+    generation: int
+    best: float
+    mean: float
+
+
+class ViaPoint(msgspec.Struct, frozen=True):
+    """Muscle settings that a moving vowel passes through, at a time in Praat's untrimmed sound."""
+
+    time: float
+    genes: dict[str, float]
+
+
+class FitResult(msgspec.Struct, frozen=True, kw_only=True):
+    """A sound from Praat, the settings that make it, and how near it came to its target."""
+
+    format: int = FORMAT
+    name: str
+    status: Literal["matched", "approximate"]
+    reason: str
+    """Why the status is approximate; otherwise empty."""
+    target: Vowel
+    achieved: Vowel
+    """Medians over the middle half of the delivered WAV, with five formants below `ceiling`."""
+    error: float | None
+    """The mean absolute relative error of F1–F3, as a fraction."""
+    genes: dict[str, float]
+    inert: tuple[str, ...] = INERT_MUSCLES
+    via_points: tuple[ViaPoint, ...] = ()
+    """Empty for a steady vowel, which holds `genes` throughout."""
+    ceiling: float
+    checks: tuple[Check, ...] = ()
+    speaker: Speaker
+    oversampling: int
+    breath: Breath
+    trim: float
+    duration: float
+    """Of the delivered sound, after the trim."""
+    rms: float | None = None
+    seed: int
+    settings: dict[str, Any]
+    measurement: Measurement | None = None
+    """How the target was found, if it came from a recording."""
+    history: tuple[Step, ...] = ()
+    syntheses: int = 0
+    versions: dict[str, str] = msgspec.field(
+        default_factory=lambda: {"evosynth": __version__, "praat": PRAAT_VERSION}
+    )
+
+    # These are files of their own, and not in result.json.
+    wav: bytes = b""
+    original: bytes = b""
+    """The recorded vowel as a WAV, for the report. A result that was loaded does not have it."""
+    alternatives: tuple["FitResult", ...] = ()
+
+    def __repr__(self) -> str:
+        return f"FitResult({self.name!r}, {self.status}, target={self.target}, achieved={self.achieved})"
+
+    @property
+    def recipe(self) -> Recipe:
+        """What Praat needs to make the sound again."""
+        points = self.via_points or (ViaPoint(0.0, self.genes),)
+        times = np.array([point.time for point in points])
+        genes = np.array([settings_to_genes(point.genes) for point in points])
+        artword = Artword.through(times, genes, duration=self.trim + self.duration, breath=self.breath)
+        return Recipe(artword, self.speaker, self.seed, self.trim, self.rms)
