@@ -14,6 +14,12 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 Start = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel starts.")]
 End = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel ends.")]
 At = Annotated[float | None, Option(metavar="SECONDS", help="The moment to match; the steadiest by default.")]
+Channel = Annotated[int | None, Option(metavar="N", help="Counted from 1; the loudest by default.")]
+Ceiling = Annotated[
+    float | None, Option(metavar="HZ", help="The formant ceiling; chosen for the token by default.")
+]
+PitchFloor = Annotated[float | None, Option(metavar="HZ", help="The lowest F0 to consider.")]
+PitchCeiling = Annotated[float | None, Option(metavar="HZ", help="The highest F0 to consider.")]
 
 
 def default_out(name: str) -> Path:

@@ -1,0 +1,90 @@
+"""How commands take a target and limits on the muscles, and show a fitted sound."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, echo
+
+from evosynth.cli.terminal import print_table
+from evosynth.common.errors import EvosynthError
+
+if TYPE_CHECKING:
+    from evosynth.evolution.targets import Target
+    from evosynth.results.result import FitResult
+
+Recording = Annotated[
+    str | None, Argument(metavar="[RECORDING]", help="A sound file, or a name from `evosynth targets`.")
+]
+Formants = Annotated[
+    str | None, Option(metavar="F0,F1,F2,F3", help="Match these frequencies, not a recording.")
+]
+SpeakerName = Annotated[
+    str, Option("--speaker", metavar="auto|male|female|child", help="auto tailors a speaker to the voice.")
+]
+EngineName = Annotated[
+    str,
+    Option(
+        "--engine", metavar="fast|praat", help="What the search listens to. Praat always makes the result."
+    ),
+]
+Fix = Annotated[
+    list[str] | None, Option(metavar="MUSCLE=VALUE", help="Hold a muscle still. May be repeated.")
+]
+Bound = Annotated[
+    list[str] | None, Option(metavar="MUSCLE=LOW:HIGH", help="Bound a muscle, or `all`. May be repeated.")
+]
+Effort = Annotated[float, Option(metavar="WEIGHT", help="The cost of muscle activity; 1 is moderate.")]
+
+
+def chosen_target(recording: str | None, formants: str | None, **measuring: Any) -> "Target":
+    from evosynth.evolution.targets import Target, find_target
+
+    if formants is not None and recording is None:
+        return find_target(Target.typed(formants), **measuring)
+    if recording is not None and formants is None:
+        return find_target(recording, **measuring)
+    raise EvosynthError(
+        "Give either a recording or --formants F0,F1,F2,F3, such as --formants 120,500,1500,2500."
+    )
+
+
+def _assignments(texts: Iterable[str] | None, count: int, form: str) -> dict[str, list[float]]:
+    assigned = {}
+    for text in texts or ():
+        name, _, values = text.partition("=")
+        try:
+            numbers = [float(value) for value in values.split(":")]
+        except ValueError:
+            numbers = []
+        if len(numbers) != count:
+            raise EvosynthError(f"{text!r} does not have the form {form}.")
+        assigned[name.strip()] = numbers
+    return assigned
+
+
+def parse_fix(texts: Iterable[str] | None) -> dict[str, float]:
+    return {
+        name: value for name, (value,) in _assignments(texts, 1, "MUSCLE=VALUE, as in Masseter=-0.5").items()
+    }
+
+
+def parse_bounds(texts: Iterable[str] | None) -> dict[str, tuple[float, float]]:
+    return {
+        name: (low, high)
+        for name, (low, high) in _assignments(texts, 2, "MUSCLE=LOW:HIGH, as in all=0:1").items()
+    }
+
+
+def print_result(result: "FitResult", out: Path) -> None:
+    from evosynth.results.folder import alternative_folder
+    from evosynth.results.summary import cautions, comparison, verdict
+
+    header, *rows = comparison(result)
+    print_table(header, rows)
+    echo(verdict(result))
+    for number, alternative in enumerate(result.alternatives, start=1):
+        echo(f"{alternative_folder(number)} is {verdict(alternative)}")
+    for caution in cautions(result):
+        echo(caution)
+    echo(f"Open {out / 'report.html'}")

@@ -1,0 +1,101 @@
+"""The folder and the page of one fitted sound."""
+
+from pathlib import Path
+
+import numpy as np
+
+from evosynth.common.folders import OutputFolder
+from evosynth.common.types import AnyPath, Floats
+from evosynth.report.charts import BOTTOM, LEFT, RIGHT, TOP, Chart, chart, landmarks, vowel_chart
+from evosynth.report.page import write_page
+from evosynth.report.spectrogram import spectrogram
+from evosynth.results.folder import alternative_folder, write_result
+from evosynth.results.result import FitResult
+from evosynth.results.summary import cautions, comparison
+from evosynth.voice.muscles import settings_to_genes
+from evosynth.voice.shape import outline
+
+PAGE = "report.html"
+
+
+def fit_folder(
+    out: AnyPath, *, name: str, target: Floats, seed: int, settings: object, overwrite: bool
+) -> OutputFolder:
+    """The folder for a fit, which refuses at once if it holds a different one."""
+    return OutputFolder(
+        out, {"name": name, "target": target, "seed": seed, "settings": settings}, overwrite=overwrite
+    )
+
+
+def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
+    """Write the sound, the files that remake it, result.json and report.html into the folder `out`.
+
+    >>> save(fit("es-a"), "out/es-a")  # doctest: +SKIP
+    """
+    folder = fit_folder(
+        out,
+        name=result.name,
+        target=result.target.hertz,
+        seed=result.seed,
+        settings=result.settings,
+        overwrite=overwrite,
+    )
+    with folder.staged() as stage:
+        write_fit(result, stage)
+
+
+def write_fit(result: FitResult, folder: Path) -> None:
+    """Write the result's files and its page, and those of its alternatives."""
+    write_result(result, folder)
+    write_fit_page(result, folder)
+    for number, alternative in enumerate(result.alternatives, start=1):
+        write_fit_page(alternative, folder / alternative_folder(number))
+
+
+def write_fit_page(result: FitResult, folder: Path) -> None:
+    target, achieved = result.target.hertz, result.achieved.hertz
+    top = max(5000.0, round(1.45 * target[3], -3))
+    sounds = [("Copy", spectrogram(result.wav, ceiling=result.ceiling, top=top), achieved)]
+    if result.original and result.measurement:
+        sounds.insert(
+            0, ("Original", spectrogram(result.original, ceiling=result.measurement.ceiling, top=top), target)
+        )
+
+    marks = landmarks(target[0])
+    _, f1, f2 = zip(*marks, strict=True)
+    shapes = [result.genes, *(point.genes for point in result.via_points)]
+    shapes += [alternative.genes for alternative in result.alternatives]
+    outlines = [
+        [1e3 * wall for wall in outline(settings_to_genes(genes), result.speaker.size)] for genes in shapes
+    ]
+    write_page(
+        folder / PAGE,
+        "fit.html",
+        result=result,
+        comparison=comparison(result),
+        cautions=cautions(result),
+        sounds=sounds,
+        vowels=vowel_chart([*f1, target[1], achieved[1]], [*f2, target[2], achieved[2]]),
+        landmarks=marks,
+        outlines=outlines,
+        anatomy=_anatomy_chart(np.concatenate([wall for walls in outlines for wall in walls])),
+        convergence=_convergence_chart(result) if result.history else None,
+        alternative_folder=alternative_folder,
+    )
+
+
+def _anatomy_chart(points: Floats, width: int = 520, height: int = 400) -> Chart:
+    """A millimetre is as long across as it is up."""
+    extent = np.array([width - LEFT - RIGHT, height - TOP - BOTTOM])
+    low, high = (pick([points.real, points.imag], axis=1) for pick in (np.min, np.max))
+    half = 0.55 * ((high - low) / extent).max() * extent
+    low, high = (low + high) / 2 - half, (low + high) / 2 + half
+    return chart(("Forward (mm)", low[0], high[0]), ("Up (mm)", low[1], high[1]), width=width, height=height)
+
+
+def _convergence_chart(result: FitResult) -> Chart:
+    errors = [error for step in result.history for error in (step.best, step.mean)]
+    generations = ("Generation", 0, max(5, result.history[-1].generation))
+    return chart(
+        generations, ("Error in the search", min(errors) / 1.5, 1.5 * max(errors)), log="y", height=400
+    )
