@@ -1,5 +1,6 @@
 """Moving the tract's muscles until its resonances lie where they are wanted, without any synthesis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,9 @@ SHAPING = np.flatnonzero(ARTICULATORS.any(axis=0))
 
 _NARROWEST = 2.0e-3  # a narrower gap hisses, and damps F1 until trackers lose it
 _CEILING_WEIGHT = 12
-_NUDGE = 1e-2
-_ARTICULATOR_NUDGES = _NUDGE * np.abs(ARTICULATORS).max(axis=1)
 _LONGEST_STEP = 0.4
+NUDGES = 1e-2 * np.append(np.abs(ARTICULATORS).max(axis=1), 0.25)
+"""The steps in the seven articulators and in log size that give a slope."""
 
 
 def resonances(genes: Floats, size: Floats | float) -> Floats:
@@ -36,7 +37,10 @@ class Aim:
 
     def misfit(self, articulators: Floats, size: Floats, wanted: Floats) -> Floats:
         """(..., 8) residuals, scaled so that 1 is about as bad as missing a resonance by 1%."""
-        widths, lengths = tract_sections(articulators, size)
+        return self.tube_misfit(*tract_sections(articulators, size), size, wanted)
+
+    def tube_misfit(self, widths: Floats, lengths: Floats, size: Floats, wanted: Floats) -> Floats:
+        """`misfit` for (..., 27) sections, whose lengths may come from another posture."""
         found = np.log(tube_resonances(widths, lengths))
         ceiling = np.log(self.ceiling)
         # Trackers that fit five poles read these sounds best with their ceiling at the sixth resonance.
@@ -63,24 +67,10 @@ class Aim:
             np.append(self.high[SHAPING], np.log(self.largest)),
         )
         weights = np.append(np.full(len(SHAPING), relax), 0.0)
-        point = np.clip(np.column_stack([genes[:, SHAPING], np.log(sizes)]), low, high)
-        misfit, slope = self._linearise(point, wanted)
-        cost = (misfit**2).sum(axis=1) + point**2 @ weights
-        damping = np.full(len(point), 10.0)
-        for _ in range(steps):
-            gradient = np.einsum("nrg,nr->ng", slope, misfit) + weights * point
-            is_free = ~(((point <= low) & (gradient >= 0)) | ((point >= high) & (gradient <= 0)))
-            free_slope = slope * is_free[:, np.newaxis]
-            curvature = free_slope.mT @ free_slope + np.eye(len(low)) * (weights + damping[:, None, None])
-            step = -np.linalg.solve(curvature, (gradient * is_free)[..., np.newaxis])[..., 0]
-            step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
-            trial = np.clip(point + step, low, high)
-            trial_misfit, trial_slope = self._linearise(trial, wanted)
-            trial_cost = (trial_misfit**2).sum(axis=1) + trial**2 @ weights
-            better = trial_cost < cost
-            point[better], cost[better] = trial[better], trial_cost[better]
-            misfit[better], slope[better] = trial_misfit[better], trial_slope[better]
-            damping = np.where(better, np.maximum(damping / 3, 1.0), damping * 8)
+        start = np.column_stack([genes[:, SHAPING], np.log(sizes)])
+        point, cost = descend(
+            lambda point: self._linearise(point, wanted), start, low, high, weights=weights, steps=steps
+        )
         steered = genes.copy()
         steered[:, SHAPING] = point[:, :-1]
         return steered, np.exp(point[:, -1]), cost
@@ -89,7 +79,40 @@ class Aim:
         """The (n, 8) misfit, and its (n, 8, 12) slope along the shaping genes and log size."""
         mixing = np.zeros((len(ARTICULATORS) + 1, point.shape[1]))
         mixing[:-1, :-1], mixing[-1, -1] = ARTICULATORS[:, SHAPING], 1
-        nudges = np.append(_ARTICULATOR_NUDGES, _NUDGE / 4)
-        probes = (point @ mixing.T)[:, np.newaxis] + np.vstack([np.zeros_like(nudges), np.diag(nudges)])
+        probes = (point @ mixing.T)[:, np.newaxis] + np.vstack([np.zeros_like(NUDGES), np.diag(NUDGES)])
         misfits = self.misfit(probes[..., :-1], np.exp(probes[..., -1]), wanted[:, np.newaxis])
-        return misfits[:, 0], ((misfits[:, 1:] - misfits[:, :1]).mT / nudges) @ mixing
+        return misfits[:, 0], ((misfits[:, 1:] - misfits[:, :1]).mT / NUDGES) @ mixing
+
+
+def descend(
+    linearise: Callable[[Floats], tuple[Floats, Floats]],
+    start: Floats,
+    low: Floats,
+    high: Floats,
+    *,
+    weights: Floats,
+    steps: int,
+) -> tuple[Floats, Floats]:
+    """Bounded Levenberg–Marquardt steps from (n, unknowns) points at once. Returns points and (n,) costs.
+
+    `linearise` gives the residuals and their slopes. The cost adds each unknown's square, by `weights`.
+    """
+    point = np.clip(start, low, high)
+    misfit, slope = linearise(point)
+    cost = (misfit**2).sum(axis=1) + point**2 @ weights
+    damping = np.full(len(point), 10.0)
+    for _ in range(steps):
+        gradient = np.einsum("nrg,nr->ng", slope, misfit) + weights * point
+        is_free = ~(((point <= low) & (gradient >= 0)) | ((point >= high) & (gradient <= 0)))
+        free_slope = slope * is_free[:, np.newaxis]
+        curvature = free_slope.mT @ free_slope + np.eye(len(low)) * (weights + damping[:, None, None])
+        step = -np.linalg.solve(curvature, (gradient * is_free)[..., np.newaxis])[..., 0]
+        step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
+        trial = np.clip(point + step, low, high)
+        trial_misfit, trial_slope = linearise(trial)
+        trial_cost = (trial_misfit**2).sum(axis=1) + trial**2 @ weights
+        better = trial_cost < cost
+        point[better], cost[better] = trial[better], trial_cost[better]
+        misfit[better], slope[better] = trial_misfit[better], trial_slope[better]
+        damping = np.where(better, np.maximum(damping / 3, 1.0), damping * 8)
+    return point, cost
