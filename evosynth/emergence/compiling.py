@@ -13,6 +13,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "no_cfunc_wrapper": True,
 }
+_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
@@ -22,10 +23,9 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It may not allocate, which spares reference counting."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INTERNAL)(function))
 
 
 def inlined(function: Function) -> Function:
     """A `helper` that is small enough to be copied into its callers' loops."""
-    compiler = numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    return cast(Function, numba.njit(forceinline=True, **_INTERNAL)(function))

@@ -57,7 +57,7 @@ class Experiment:
         return self.runs[condition * self.plan.repeats : (condition + 1) * self.plan.repeats]
 
 
-def _sweep_values(settings: Settings, name: str, given: Iterable[object]) -> list[object]:
+def _sweep_values(settings: Settings, name: str, given: Iterable[object]) -> list[Any]:
     kinds = {field.name: field.type for field in msgspec.structs.fields(settings)}
     if name not in kinds:
         raise EvosynthError(f"{name!r} cannot be swept; the settings are {', '.join(kinds)}.")

@@ -120,7 +120,7 @@ def _rules(settings: Neural, random: np.random.Generator) -> coupling.Rules:
 
 
 def _plateau_window(settings: Neural) -> int:
-    return max(2000, 100 * settings.agents)
+    return max(2000, settings.agents * (250 if settings.variant == "full" else 100))
 
 
 def _on_plateau(history: Sequence[tuple[int, float]], settings: Neural) -> bool:

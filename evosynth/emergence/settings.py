@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import operator
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -41,7 +42,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """`value` as an int, if it is a whole number within the limits."""
     if not isinstance(value, numbers.Real) or value % 1 != 0:
         raise EvosynthError(f"{name} must be a whole number, not {value!r}.")
-    whole = math.floor(value)
+    whole = operator.index(math.floor(value))
     if not low <= whole <= high:
         raise EvosynthError(f"{name} must be between {low:,} and {high:,}, not {whole:,}.")
     return whole
@@ -194,7 +195,7 @@ class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field=
 
     def idle_settings(self) -> dict[str, str]:
         """Settings that the others leave without effect, and what each would need."""
-        idle = {}
+        idle: dict[str, str] = {}
         if self.variant != "full":
             motor = ("motor_sigma", "weight_rule", "motor_rule", "own_sounds")
             idle |= dict.fromkeys(motor, "the variant is full")

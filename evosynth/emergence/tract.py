@@ -167,9 +167,9 @@ def speak(articulations: ArrayLike) -> tuple[Floats, Floats]:
 
 def percept_to_square(percepts: Floats) -> Floats:
     """Percepts (..., 2) in Bark as points of a neural map."""
-    return (percepts - np.array(LOWEST_PERCEPT)) / np.array(PERCEPT_SPAN)
+    return np.subtract(percepts, LOWEST_PERCEPT) / PERCEPT_SPAN
 
 
 def square_to_percept(points: Floats) -> Floats:
     """Points (..., 2) of a neural map as percepts in Bark."""
-    return points * np.array(PERCEPT_SPAN) + np.array(LOWEST_PERCEPT)
+    return np.multiply(points, PERCEPT_SPAN) + LOWEST_PERCEPT

@@ -20,7 +20,8 @@ _FAR_AWAY = 1000.0
 _CACHE_LINE = 64
 _SETTLED = 1e-5
 _MOST_STEPS = 500
-_CAPTURE = 0.05  # of sigma: a search that comes this near a known mode would end there
+_CELLS_PER_SIGMA = 16
+_TRAIL_SLOTS = 8191
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -91,33 +92,33 @@ def _decoding_shift(rows: Floats, x: float, y: float, sigma: float) -> tuple[flo
                 nearest = dx * dx + dy * dy
 
 
-@inlined
-def _mode_within(modes: Floats, count: int, x: float, y: float, radius: float) -> int:
-    for mode in range(count):
-        dx, dy = modes[mode, 0] - x, modes[mode, 1] - y
-        if dx * dx + dy * dy < radius * radius:
-            return mode
-    return -1
-
-
 @kernel
-def _search(rows: Floats, starts: Floats, sigma: float, modes: Floats, basins: Integers) -> int:
-    count = 0
+def _search(
+    rows: Floats, starts: Floats, sigma: float, trails: Integers, modes: Floats, basins: Integers
+) -> int:
+    """A search that crosses the trail of an earlier one ends where that did, which saves most steps.
+
+    `trails` is a hash table of small cells, each with the number, from 1, of the search that passed.
+    """
+    count, scale = 0, _CELLS_PER_SIGMA / sigma
     for start in range(len(starts)):
         x, y, mode = starts[start, 0], starts[start, 1], -1
         for _ in range(_MOST_STEPS):
-            mode = _mode_within(modes, count, x, y, _CAPTURE * sigma)
-            if mode >= 0:
+            cell = math.floor(x * scale) * 10_000_019 + math.floor(y * scale)
+            slot = cell % _TRAIL_SLOTS
+            if trails[slot, 0] == cell and 0 < trails[slot, 1] <= start:
+                mode = basins[trails[slot, 1] - 1]
                 break
+            trails[slot, 0], trails[slot, 1] = cell, start + 1
             dx, dy = _decoding_shift(rows, x, y, sigma)
             x, y = x + dx, y + dy
             if dx * dx + dy * dy < _SETTLED * _SETTLED:
                 break
         if mode < 0:
-            mode = _mode_within(modes, count, x, y, sigma / 2)
-        if mode < 0:
-            mode, modes[count, 0], modes[count, 1] = count, x, y
-            count += 1
+            modes[count, 0], modes[count, 1], mode = x, y, 0
+            while mode < count and math.hypot(modes[mode, 0] - x, modes[mode, 1] - y) >= sigma / 2:
+                mode += 1
+            count += mode == count
         basins[start] = mode
     return count
 
@@ -165,5 +166,6 @@ def find_basins(neurons: ArrayLike, sounds: ArrayLike, *, sigma: float) -> Basin
     require_between("sigma", sigma, 0.001, 10)
     starts = _points(sounds)
     modes, reached = np.empty_like(starts), np.empty(len(starts), np.int64)
-    count = _search(to_rows(_points(neurons)), starts, float(sigma), modes, reached)
+    trails = np.zeros((_TRAIL_SLOTS, 2), np.int64)
+    count = _search(to_rows(_points(neurons)), starts, float(sigma), trails, modes, reached)
     return Basins(modes[:count], reached)
