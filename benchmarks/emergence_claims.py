@@ -1,6 +1,6 @@
 """The statistics of the population models: every figure behind the claims in docs/emerge.md.
 
-    python benchmarks/emergence_claims.py [imitation maps printed trajectories sizes] [--jobs N]
+    python benchmarks/emergence_claims.py [imitation maps printed trajectories sizes vowels] [--jobs N]
     python benchmarks/emergence_claims.py upsid --data FOLDER
 
 A value in brackets comes from the separate implementation on which the constants were calibrated.
@@ -164,6 +164,17 @@ def compare_sizes(jobs):
         show(name, sizes, Counter(tables.runs_table(experiment)["structure"]))
 
 
+def show_five_vowels(jobs):
+    """Mean F1 and F2 in hertz of the systems with the structure of /i e a o u/."""
+    print_header("settings", "systems", *"ieaou")
+    for changes, runs in ((QUICK, 200), ({}, 20)):
+        experiment = emerge(Neural(snapshots=1, **changes), runs=runs, seed=SEED, jobs=jobs)
+        chosen = tables.runs_table(experiment).query("structure == '2-0-2-1'")["run"]
+        means = np.mean([experiment.run(run).shared.formants for run in chosen], axis=0)
+        cells = " | ".join(f"{f1:.0f}, {f2:.0f}" for f1, f2, *_ in means)
+        print(f"| {describe(changes)} | {len(chosen)} | {cells} |")
+
+
 def count_upsid(data):
     vowels = pd.read_csv(data / "upsid" / "vowel_segments.csv").query("anomalous == 0")
     vowels = vowels.drop_duplicates(["upsid_id", "height", "backness", "rounded"])
@@ -175,7 +186,9 @@ def count_upsid(data):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["imitation", "maps", "printed", "trajectories", "sizes"])
+    parser.add_argument(
+        "parts", nargs="*", default=["imitation", "maps", "printed", "trajectories", "sizes", "vowels"]
+    )
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--data", type=Path, help="the folder that holds upsid/vowel_segments.csv")
     options = parser.parse_args()
@@ -185,6 +198,7 @@ if __name__ == "__main__":
         "printed": lambda: compare(Neural, PRINTED, options.jobs),
         "trajectories": lambda: compare(Neural, TRAJECTORIES, options.jobs),
         "sizes": lambda: compare_sizes(options.jobs),
+        "vowels": lambda: show_five_vowels(options.jobs),
         "upsid": lambda: count_upsid(options.data),
     }
     for part in options.parts:

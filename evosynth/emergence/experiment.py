@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Progress, no_progress
 from evosynth.common.workers import job_count, parallel_map
@@ -137,9 +138,10 @@ def carry_out(
     runs: list[Run] = []
     total = len(plan.conditions) * plan.repeats
     progress("Running", 0, total)
-    for done in parallel_map(partial(_run_batch, plan.seed), batches, jobs=workers, scheduler=scheduler):
-        runs += done
-        progress("Running", len(runs), total)
+    with announce_compiling(progress):
+        for done in parallel_map(partial(_run_batch, plan.seed), batches, jobs=workers, scheduler=scheduler):
+            runs += done
+            progress("Running", len(runs), total)
     return Experiment(plan, runs)
 
 
