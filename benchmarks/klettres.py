@@ -24,7 +24,8 @@ LETTERS = {
     "hu": {"i": "I Í", "u": "U Ú", "o": "O Ó", "a": "Á", "other": "A E É Ö Ő Ü Ű"},
     "id": LATIN,
     "it": LATIN,
-    "lt": {"i": "I Į Y", "u": "U Ų Ū", "o": "O", "a": "A Ą", "other": "E Ę Ė"},
+    # Several Lithuanian names are phrases, such as "i ilgoji", whose most prominent vowel is another one.
+    "lt": {"u": "U", "o": "O", "a": "A", "other": "Ą E Ę Ė I Į Y Ų Ū"},
     "ml": {"i": "ഇ ഈ", "u": "ഉ ഊ", "o": "ഒ ഓ", "a": "അ ആ", "other": "എ ഏ"},
     "nb": {"i": "I", "u": "O", "o": "Å", "a": "A", "other": "E U Y Æ Ø"},
     "nds": LATIN | {"other": "E Ä Ö Ü"},

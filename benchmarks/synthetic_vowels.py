@@ -6,12 +6,12 @@ import soxr
 from evosynth.analysis.audio import Audio
 
 RATE = 32000
-# F1-F3 of a 17.5 cm tract at landmarks of the vowel space: i, y, ɨ, ɯ, u, e, ø, ə, ɤ, o, ɛ, œ, ɔ, æ, a, ɑ, ɝ.
+# F1-F3 of a 17.5 cm tract at landmarks of the vowel space, with the crowded back corner sampled twice.
 LANDMARKS = np.array([
     (260, 2250, 3050), (270, 1800, 2150), (310, 1550, 2350), (320, 1250, 2350), (290, 650, 2300),
     (370, 2100, 2700), (380, 1550, 2250), (500, 1450, 2450), (450, 1150, 2450), (390, 700, 2450),
     (560, 1820, 2520), (540, 1400, 2350), (540, 850, 2550), (700, 1680, 2450), (780, 1300, 2500),
-    (700, 1020, 2600), (460, 1320, 1680),
+    (700, 1020, 2600), (460, 1320, 1680), (290, 580, 2550), (420, 650, 2650), (640, 880, 2650),
 ])  # fmt: skip
 
 
@@ -25,7 +25,7 @@ def random_vowel(generator: np.random.Generator) -> tuple[Audio, np.ndarray]:
     upper[0] = max(upper[0], lower[2] + 300)
     formants = size * np.concatenate([lower, upper])
     formants[0] = max(formants[0], 0.9 * f0)
-    bandwidths = (45 + 0.02 * formants + 6e-6 * formants**2) * generator.lognormal(0, 0.3, len(formants))
+    bandwidths = (45 + 0.02 * formants + 6e-6 * formants**2) * generator.lognormal(0.05, 0.38, len(formants))
 
     times = np.arange(round(0.3 * RATE)) / RATE
     contour = f0 * (1 + generator.normal(0, 0.1) * (times - 0.15) + 0.004 * np.sin(35 * times))
@@ -33,16 +33,39 @@ def random_vowel(generator: np.random.Generator) -> tuple[Audio, np.ndarray]:
     harmonics = np.arange(1, int(11000 / f0))[:, None]
     source = np.cos(harmonics * phase).sum(axis=0) + generator.normal(0, 0.25, len(times))
     hz = np.fft.rfftfreq(2 * len(times), 1 / RATE)
-    delay = np.exp(-2j * np.pi * hz / RATE)
-    radius = np.exp(-np.pi * bandwidths / RATE)[formants < RATE / 2, None]
-    angle = 2 * np.pi * formants[formants < RATE / 2, None] / RATE
-    tract = 1 / np.prod(1 - 2 * radius * np.cos(angle) * delay + radius**2 * delay**2, axis=0)
+    tract = _resonators(hz, formants, bandwidths)
+    if generator.random() < 0.3:
+        # The nose or the trachea adds a pole with a zero beside it.
+        pole, width = size * generator.uniform([500], [2000]), generator.uniform([100], [250])
+        tract *= _resonators(hz, pole, width) / _resonators(hz, pole + generator.normal(0, 110), 1.5 * width)
+    microphone = 10 ** (
+        np.interp(hz, [0, 400, 900, 1800, 3000, 4500, 7000], generator.normal(0, 2.5, 7)) / 20
+    )
+    ring = 1 + (generator.random() < 0.25) * generator.uniform(1, 5) * hz**4 / (hz**4 + 2000.0**4)
+    tract *= microphone * ring * (1 + hz / 500) ** generator.normal(0.1, 0.35)
     glottis = 1j * hz / (1 + 1j * hz / (f0 * generator.uniform(0.6, 1.5))) ** 2
-    breathiness = 1 / (1 + 1j * hz / np.exp(generator.uniform(np.log(700), np.log(12000))))
+    breathiness = 1 / (1 + 1j * hz / np.exp(generator.uniform(np.log(1200), np.log(25000))))
     voice = np.fft.irfft(np.fft.rfft(source, 2 * len(times)) * tract * glottis * breathiness)[: len(times)]
     voice = np.pad(voice * np.minimum(1, np.minimum(times, times[::-1]) / 0.02), RATE // 10)
     voice = voice / np.abs(voice).max() / 2 + generator.normal(0, 1e-4, len(voice))
     return Audio(voice, RATE), np.array([f0, *formants[:3]])
+
+
+def _resonators(hz: np.ndarray, centres: np.ndarray, bandwidths: np.ndarray) -> np.ndarray:
+    delay = np.exp(-2j * np.pi * hz / RATE)
+    radius = np.exp(-np.pi * bandwidths / RATE)[centres < RATE / 2, None]
+    angle = 2 * np.pi * centres[centres < RATE / 2, None] / RATE
+    return 1 / np.prod(1 - 2 * radius * np.cos(angle) * delay + radius**2 * delay**2, axis=0)
+
+
+def overdriven(audio: Audio) -> Audio:
+    """An amplifier that squashes the peaks by almost half."""
+    return Audio(np.tanh(1.6 * audio.samples / np.abs(audio.samples).max()), audio.rate)
+
+
+def clipped(audio: Audio) -> Audio:
+    """Recorded 12 dB too loud."""
+    return Audio(np.clip(4 * audio.samples / np.abs(audio.samples).max(), -1, 1), audio.rate)
 
 
 def resampled(audio: Audio, rate: int) -> Audio:

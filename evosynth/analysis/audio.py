@@ -1,9 +1,11 @@
 """Recordings in, WAV bytes out."""
 
 import io
+import os
 import re
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,12 @@ from evosynth.common.types import AnyPath, Floats
 # Times that were rounded for a table or a TextGrid may pass the end of the file by this much.
 ROUNDING = 0.006
 # A WAV written to a pipe cannot know its length, and claims at least this many bytes.
-_UNKNOWN_SIZE = 0x7FFF0000
+_UNKNOWN_SIZE = 0x7F000000
+_UNKNOWN_FRAMES = 2**62
+# How files begin: those that can be read; and MP4, WebM, WMA, AMR and raw AAC, which cannot.
+_READABLE = (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3", b"\xff\xfb", b"\xff\xf3")
+_UNREADABLE = re.compile(rb"....ftyp|\x1aE\xdf\xa3|0&\xb2u|#!AMR|\xff[\xf1\xf9]", re.DOTALL)
+_STDERR_LOCK = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -84,10 +91,20 @@ def read_audio(
         last = file.frames if end is None else min(round(end * rate), file.frames)
         file.seek(first)
         block = file.read(max(last - first, 1), always_2d=True)
-    if len(block) < last - first:
-        raise _cut_off(path)
+        # The length of an MP3 is only an estimate, unless it has one of these tags.
+        if len(block) < last - first and (
+            file.format != "MP3" or re.search(b"Xing|Info", _head(Path(path), 2**18))
+        ):
+            raise _cut_off(path)
+    if not len(block):
+        raise EvosynthError(f"{path} has no sound after {start} s.")
     if channel is None:
-        channel = 1 + int(np.nan_to_num(block, posinf=0, neginf=0).var(axis=0).argmax())
+        levels = (
+            [np.nan_to_num(column, posinf=0, neginf=0).var() for column in block.T]
+            if block.shape[1] > 1
+            else [0]
+        )
+        channel = 1 + int(np.argmax(levels))
     samples = np.ascontiguousarray(block[:, channel - 1])
     if not np.isfinite(samples).all():
         raise EvosynthError(f"{path} is damaged: some of its samples are not numbers.")
@@ -127,30 +144,64 @@ def wav_bytes(samples: Floats, rate: int) -> bytes:
 
 
 def _cut_off(path: AnyPath) -> EvosynthError:
-    return EvosynthError(f"{path} is cut off or damaged: it holds less sound than its header promises.")
+    return EvosynthError(f"{path} is cut off or damaged: part of its sound is missing.")
 
 
 def _is_cut_off(file: Any) -> bool:
     """libsndfile opens a truncated file without complaint, and only notes it in its log."""
-    sizes = re.search(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", file.extra_info, re.MULTILINE)
-    return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE
+    log = file.extra_info
+    if sizes := re.search(r"^\s*(?:data|SSND|riff|Riff size) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
+        return int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE
+    return "lacks an end-of-stream bit" in log and ("Junk after the last page" in log or file.frames == 0)
+
+
+def _head(path: Path, size: int) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(size)
+    except OSError as error:
+        raise EvosynthError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _needs_converting(path: Path, cause: str) -> EvosynthError:
+    wav = f"{path.stem}-converted.wav" if path.suffix.lower() == ".wav" else f"{path.stem}.wav"
+    return EvosynthError(f'{path} {cause}; convert it with: ffmpeg -i "{path}" "{path.with_name(wav)}"')
+
+
+@contextmanager
+def _muted_decoder() -> Iterator[None]:
+    """libsndfile's MP3 decoder writes its remarks straight to standard error, and has no switch for that."""
+    with _STDERR_LOCK, Path(os.devnull).open("wb") as nowhere:
+        saved = os.dup(2)
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    try:
-        with path.open("rb") as stream:
-            head = stream.read(12)
-    except OSError as error:
-        raise EvosynthError(f"{path} cannot be read: {error.strerror}.") from error
+    head = _head(path, 12)
     if not head:
         raise EvosynthError(f"{path} is empty.")
+    if _UNREADABLE.match(head):
+        raise _needs_converting(path, "is in a format that cannot be decoded")
+    is_mp3 = path.suffix.lower() == ".mp3" or head.startswith((b"ID3", b"\xff"))
     try:
-        with soundfile.SoundFile(path) as file:
+        with _muted_decoder() if is_mp3 else nullcontext(), soundfile.SoundFile(path) as file:
             if _is_cut_off(file):
                 raise _cut_off(path)
             if file.frames == 0:
                 raise EvosynthError(f"{path} is empty: it has a header but no sound.")
+            if file.frames > _UNKNOWN_FRAMES:
+                raise _needs_converting(path, "is cut off or does not state its length")
             yield file
-    except soundfile.SoundFileError as error:
-        raise EvosynthError(f"{path} is not WAV, FLAC, AIFF, Ogg or MP3 audio.") from error
+    # soundfile raises TypeError for a name that ends in .raw.
+    except (soundfile.SoundFileError, TypeError) as error:
+        if head.startswith(_READABLE):
+            raise EvosynthError(
+                f"{path} is cut off, damaged or in a codec that cannot be decoded."
+            ) from error
+        raise EvosynthError(f"{path} is not audio in WAV, FLAC, AIFF, Ogg or MP3 format.") from error

@@ -50,7 +50,7 @@ def find_candidates(spectra: Floats, f0: Floats, band: float) -> Candidates:
     f4 = np.where(np.isnan(f4), np.maximum(0.7 * ceiling, 1.2 * formants[..., 2]), f4)
     pitch = f0[:, None, None]
     terms = (
-        _sharpness(poles, bandwidths, pitch)
+        _sharpness(poles, formants, bandwidths, pitch)
         | _agreement(poles, formants)
         | _levels(spectra, formants, f4, pitch)
         | _anatomy(formants, f4, ceiling, pitch)
@@ -59,6 +59,11 @@ def find_candidates(spectra: Floats, f0: Floats, band: float) -> Candidates:
     return Candidates(
         formants, size, exists, {name: np.broadcast_to(term, exists.shape) for name, term in terms.items()}
     )
+
+
+def size_for_pitch(f0: Floats | float) -> Floats:
+    """By how much, in log frequency, the resonances of a typical voice at this pitch exceed a man's."""
+    return np.asarray(0.12 + 0.28 * np.clip(np.log(f0 / 170), -0.4, 0.55))
 
 
 def _above(values: Floats, limit: Floats | float) -> Floats:
@@ -70,14 +75,19 @@ def _narrowness(poles: Poles) -> Floats:
     return np.nan_to_num(1 / (1 + (poles.bandwidths / (250 + 0.06 * poles.frequencies)) ** 2))
 
 
-def _sharpness(poles: Poles, bandwidths: Floats, f0: Floats) -> dict[str, Floats]:
-    """Formants are narrow and false poles are wide. A pole on a lone harmonic earns nothing by being narrow."""
+def _sharpness(poles: Poles, formants: Floats, bandwidths: Floats, f0: Floats) -> dict[str, Floats]:
+    """Formants are narrow and false poles are wide. Narrowness on a lone harmonic earns little."""
     widths = np.log((bandwidths + f0[..., None] / 2) / 300)
     narrow = _narrowness(poles)
     between = _IS_SKIPPED & ~_IS_BELOW
     terms = {f"B{n + 1}": widths[..., n] for n in range(3)}
     terms |= {f"B{n + 1} wide": _above(widths[..., n], 0) ** 2 for n in range(3)}
+    # Linear prediction blurs a formant that lies on the flank of a stronger one.
+    is_crowded = np.exp(-np.diff(formants, axis=-1) / 400)
     return terms | {
+        "B2 apart from F1": widths[..., 1] * (1 - is_crowded[..., 0]),
+        "B1 apart from F2": widths[..., 0] * (1 - is_crowded[..., 0]),
+        "B2 apart from F3": widths[..., 1] * (1 - is_crowded[..., 1]),
         "skips": between.sum(axis=1).astype(float),
         "skips sharp": narrow @ between.T,
         "skips sharp above F2": narrow @ (between & (np.arange(KEPT) > CHOICES[:, 1:2])).T,
@@ -110,8 +120,14 @@ def _agreement(poles: Poles, formants: Floats) -> dict[str, Floats]:
 
 
 def _levels(spectra: Floats, formants: Floats, f4: Floats, f0: Floats) -> dict[str, Floats]:
-    """The frequencies of formants predict their levels (Fant): two that merge make a peak too high for one."""
-    hz = np.concatenate([formants, f4[..., None]], axis=-1)
+    """Formant frequencies predict the spectrum's levels (Fant): two that merge are too loud for one."""
+    peaks = np.concatenate([formants, f4[..., None]], axis=-1)
+    f1, f2, f3 = np.moveaxis(formants, -1, 0)
+    shoulder = np.minimum(f1 + np.maximum(1.4 * f0, 280), (f1 + f2) / 2)
+    valleys = np.stack(
+        [np.maximum(f1 / 2, np.minimum(f0, f1)), shoulder, (f1 + f2) / 2, (f2 + f3) / 2], axis=-1
+    )
+    hz = np.concatenate([peaks, valleys], axis=-1)
     rows = np.arange(len(spectra))[:, None, None, None]
     width = np.maximum(f0[..., None], 150)
     total = np.cumsum(spectra / (spectra.sum(axis=1, keepdims=True) + 1e-30), axis=1)
@@ -123,17 +139,34 @@ def _levels(spectra: Floats, formants: Floats, f4: Floats, f0: Floats) -> dict[s
     spacing = np.sqrt(f4 / 3.5 * CEILINGS[:, None] / 5)[..., None]
     f5, f6 = f4[..., None] + spacing, f4[..., None] + 2 * spacing
     gain = np.ones_like(hz)
-    for resonance in (*np.split(hz, 4, axis=-1), f5, f6):
+    for resonance in (*np.split(peaks, 4, axis=-1), f5, f6):
         gain *= resonance**4 / ((resonance**2 - hz**2) ** 2 + (hz * (width / 2 + 0.04 * resonance)) ** 2)
     # The resonances above the sixth lift the spectrum by about this much.
     lift = 0.87 * hz**2 / (spacing * (f6 + spacing / 2))
     excess = heard - np.log10(gain) - lift
 
     terms = {f"L{n + 1} weak": -heard[..., n] for n in range(3)}
-    for lower, upper in ((0, 1), (1, 2), (0, 2), (0, 3), (2, 3)):
-        step = excess[..., upper] - excess[..., lower]
-        terms[f"L{upper + 1} over L{lower + 1}"] = np.hypot(_above(step, 0), 0.5)
-        terms[f"L{upper + 1} under L{lower + 1}"] = np.hypot(_above(-step, 0), 0.5)
+    l1, l2, l3, l4, foot, flank, first_valley, second_valley = np.moveaxis(excess, -1, 0)
+    # A peak's height above the line between its neighbours does not depend on the microphone's tilt.
+    octaves = np.diff(np.log(peaks), axis=-1) + 1e-6
+    along = octaves[..., :2] / (octaves[..., :2] + octaves[..., 1:])
+    steps = {
+        "L2 against neighbours": l2 - l1 - (l3 - l1) * along[..., 0],
+        "L3 against neighbours": l3 - l2 - (l4 - l2) * along[..., 1],
+        "L2 against L1": l2 - l1,
+        "L3 against L2": l3 - l2,
+        "L3 against L1": l3 - l1,
+        "L4 against L1": l4 - l1,
+        "L4 against L3": l4 - l3,
+        "foot of F1": foot - l1,
+        "flank of F1": flank - l1,
+        "first valley": first_valley - (l1 + l2) / 2,
+        "flank against valley": flank - first_valley,
+        "second valley": second_valley - (l2 + l3) / 2,
+    }
+    for name, step in steps.items():
+        terms[f"{name} high"] = np.hypot(_above(step, 0), 0.5)
+        terms[f"{name} low"] = np.hypot(_above(-step, 0), 0.5)
     return terms
 
 
@@ -141,7 +174,7 @@ def _anatomy(formants: Floats, f4: Floats, ceiling: Floats, f0: Floats) -> dict[
     """What any human tract can do, and the loose link between a voice's pitch and its tract's size."""
     f1, f2, f3 = np.moveaxis(np.log(formants / (500, 1500, 2500)), -1, 0)
     fourth, top = np.log(f4 / 3500), np.log(ceiling / 5000)
-    size = 0.12 + 0.28 * np.clip(np.log(f0 / 170), -0.4, 0.55)
+    size = size_for_pitch(f0)
     spread = {
         "ceiling for pitch": top - size,
         "F3 for pitch": f3 - size,
@@ -150,13 +183,10 @@ def _anatomy(formants: Floats, f4: Floats, ceiling: Floats, f0: Floats) -> dict[
         "F4 for ceiling": fourth - top,
     }
     limits = {
-        "F1 too low": _above(-f1, 0.75),
         "F1 too high": _above(f1 - size, 0.45),
-        "F1 under F0": _above(np.log(f0 / formants[..., 0]), -0.1),
-        "F2 too low": _above(size - f2, 0.8),
-        "F2 too high": _above(f2 - size, 0.4),
-        "F3 too low": _above(size - f3, 0.4),
+        "beyond any child": _above(f3, 0.55) + _above(f2, 0.8),
         "F3 too high": _above(f3 - size, 0.25),
+        "F3 high without F2": _above(f3 - size, 0.2) * np.clip((f3 - f2 + 0.2) / 0.1, 0, 1),
         "open and front": _above(0.6 * (f1 - size) + f2 - size, 0.35),
         "low F2 and F3": _above(size - f3, 0.15) * _above(size - f2, 0.3),
         "F2 a harmonic above F1": _above(-np.diff(formants[..., :2])[..., 0] / f0, -1.6),

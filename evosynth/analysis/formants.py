@@ -17,10 +17,10 @@ from evosynth.common.types import Floats
 _SHORTLIST = 24
 _CHUNK = 128
 # Neighbouring frames overlap, so each counts for less than a frame alone would.
-_FRAME_WEIGHT = 0.6
+_FRAME_WEIGHT = 0.7
 # The cost of a change from one frame to the next, per unit of log frequency.
-_JUMP_COST = 10.0
-_SIZE_COST = 5.0
+_JUMP_COST = 22.0
+_SIZE_COST = 8.0
 # Candidates within this ratio of each other are readings of the same formants.
 _SAME = 0.12
 _IMPOSSIBLE = 1e3
@@ -36,7 +36,6 @@ class FormantPath:
 
     formants: Floats
     plain: Floats
-    size: Floats
     share: Floats
     scatter: Floats
     cost: Floats
@@ -56,25 +55,26 @@ def follow_formants(
     for first in range(0, len(times), _CHUNK):
         part = slice(first, first + _CHUNK)
         candidates = find_candidates(power_spectra(audio, times[part]), f0[part], band)
-        pieces.append(_shortlist(candidates, prior, float(np.median(f0))))
+        pieces.append(_shortlist(candidates, prior))
     logs, sizes, costs, plain = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
 
     chances = _posterior(logs, sizes, costs)
     best = logs[np.arange(len(logs)), chances.argmax(axis=1)]
-    agreeing = chances * (np.abs(logs - best[:, None]).max(axis=2) < _SAME)
-    share = agreeing.sum(axis=1)
-    agreeing /= share[:, None]
+    is_same = np.abs(logs - best[:, None]).max(axis=2) < _SAME
+    agreeing = chances * is_same / (chances * is_same).sum(axis=1, keepdims=True)
+    # The path is always sure of itself, so doubt is taken from each frame alone.
+    alone = np.exp(-_FRAME_WEIGHT * (costs - costs.min(axis=1, keepdims=True)))
+    share = (alone * is_same).sum(axis=1) / alone.sum(axis=1)
     mean = (agreeing[..., None] * logs).sum(axis=1)
     scatter = (agreeing * np.abs(logs - mean[:, None]).max(axis=2)).sum(axis=1)
-    size, cost = ((agreeing * values).sum(axis=1) for values in (sizes, costs))
-    return FormantPath(np.exp(mean), plain, size, share, scatter, cost)
+    return FormantPath(np.exp(mean), plain, share, scatter, (agreeing * costs).sum(axis=1))
 
 
-def _shortlist(candidates: Candidates, prior: TalkerPrior | None, f0: float) -> tuple[Floats, ...]:
+def _shortlist(candidates: Candidates, prior: TalkerPrior | None) -> tuple[Floats, ...]:
     frames = len(candidates.formants)
     costs = sum(weight * candidates.terms[name] for name, weight in weights("candidates").items())
     if prior is not None:
-        costs = costs + prior.cost(candidates.size, f0)
+        costs = costs + prior.cost(candidates.formants)
     flat = np.where(candidates.exists, costs, _IMPOSSIBLE).reshape(frames, len(CEILINGS) * len(CHOICES))
     kept = np.arange(frames)[:, None], flat.argsort(axis=1, kind="stable")[:, :_SHORTLIST]
     return (

@@ -20,7 +20,7 @@ FLAGS = {
     "weak-voicing": "the voice is creaky, breathy or noisy here, so check F0",
     "moving": "the formants change by over 10% within 30 ms of the moment measured",
     "short": "the vowel is shorter than 50 ms",
-    "clipped": "the recording is clipped",
+    "clipped": "the recording is clipped, and its peaks were rebuilt before measuring",
     "narrow-band": "the recording's treble ends close to F3",
     "several-vowels": "there is more than one vowel; choose another with --at, or --start and --end",
 }
@@ -52,7 +52,7 @@ class Measurement(msgspec.Struct, frozen=True):
 class VowelTrack:
     """A whole vowel, at steps of 10 ms and without gaps, and its `measurement` at one moment.
 
-    `times` and `f0` are (frames,), and `formants` is (frames, 3). `certainty` is 0 where a frame is not voiced,
+    `times` and `f0` are (frames,), and `formants` is (frames, 3). `certainty` is 0 in an unvoiced frame,
     and elsewhere the probability of its formants against rival readings. `ceiling` suits the whole vowel.
     """
 
@@ -111,7 +111,7 @@ def summarise_token(
     """
     vowel = analyse(recording, Choices(start=start, end=end, at=at, channel=channel), None, whole=False)
     return TokenSummary(
-        round(float(np.median(vowel.voicing.f0)), 1), round(float(np.median(vowel.path.size)), 4)
+        round(float(np.median(vowel.voicing.f0)), 1), round(float(np.median(vowel.formants[:, 2])), 1)
     )
 
 
@@ -161,17 +161,13 @@ def _smoothed(columns: Floats) -> Floats:
 def confidence_terms(vowel: Vowel) -> dict[str, float]:
     """The signs of a gross error, which a logistic regression turns into `confidence`."""
     path, steady = vowel.path, vowel.steady
-    f1, _, f3 = np.median(path.formants[steady], axis=0)
     terms = {
         "constant": 1.0,
-        "rivals": np.log(1.02 - path.share[steady].mean()),
+        "rivals": np.log(1.02 - path.share.mean()),
         "scatter": path.scatter[steady].mean(),
         "cost": min(path.cost[steady].mean(), 40.0),
-        "movement": min(_movement(vowel), 0.3),
-        "sparse harmonics": min(np.median(vowel.voicing.f0[steady]) / f1, 0.7),
-        "high pitch": max(np.log(np.median(vowel.voicing.f0[steady]) / 250), 0),
-        "weak voicing": 1 - vowel.voicing.strength[steady].mean(),
-        "narrow band": max(f3 / vowel.band - 0.7, 0),
+        "sparse harmonics": min(np.median(vowel.voicing.f0[steady] / path.formants[steady, 0]), 0.7),
+        "clipping": vowel.clipped**0.5,
     }
     return {name: float(value) for name, value in terms.items()}
 
@@ -181,13 +177,6 @@ def _movement(vowel: Vowel) -> float:
     distance = np.abs(vowel.voicing.times - vowel.at)
     logs = np.log(vowel.path.formants[distance <= max(0.031, distance.min())])
     return float(np.abs(logs - np.median(logs, axis=0)).max())
-
-
-def _is_clipped(audio: Audio) -> bool:
-    """Whether the waveform is flat at its highest or its lowest."""
-    samples = audio.samples
-    extreme = (samples == samples.max()) | (samples == samples.min())
-    return bool((extreme[2:] & extreme[1:-1] & extreme[:-2]).mean() > 0.002)
 
 
 def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
@@ -206,7 +195,7 @@ def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
         "weak-voicing": voicing.strength[steady].mean() < 0.6,
         "moving": _movement(vowel) > 0.1,
         "short": voicing.end - voicing.start < 0.0499,
-        "clipped": _is_clipped(vowel.audio.between(voicing.start, voicing.end)),
+        "clipped": vowel.clipped > 0,
         "narrow-band": formants[2] > 0.8 * vowel.band,
         "several-vowels": voicing.has_rival and (choices.start is None or choices.end is None),
     }
@@ -219,7 +208,7 @@ def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
         start=round(voicing.start, 4) if choices.start is None else float(choices.start),
         end=round(voicing.end, 4) if choices.end is None else float(choices.end),
         at=round(vowel.at, 4) if choices.at is None else float(choices.at),
-        channel=vowel.audio.channel,
+        channel=vowel.channel,
         ceiling=float(choices.ceiling or vowel.best_ceiling(steady)),
         pitch_floor=round(voicing.floor, 1),
         pitch_ceiling=round(voicing.ceiling, 1),

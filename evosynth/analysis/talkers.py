@@ -8,25 +8,25 @@ import numpy as np
 from evosynth.common.types import Floats
 
 FEWEST_TOKENS = 4
-_PULL = 1.0
+_PULL = 3.0
 _LEAST_SPREAD = 0.05
 # One voice keeps most of its vowels within this ratio of pitches.
 _ONE_VOICE = 1.6
 
 
 class TokenSummary(msgspec.Struct, frozen=True):
-    """A token's pitch, and its tract's `size`: 0 for a 17.5 cm tract, 0.1 for resonances 10% higher."""
+    """A token's median pitch, and its median F3: the formant that depends most on the talker."""
 
     f0: float
-    size: float
+    f3: float
 
 
 class TalkerPrior(msgspec.Struct, frozen=True):
-    """The pitches between which four fifths of a talker's tokens lie, and the size of the talker's tract."""
+    """The pitch range of four fifths of a talker's tokens; their usual F3, and its relative spread."""
 
     low_pitch: float
     high_pitch: float
-    size: float
+    f3: float
     spread: float
 
     @property
@@ -35,21 +35,29 @@ class TalkerPrior(msgspec.Struct, frozen=True):
         is_one_voice = self.high_pitch < _ONE_VOICE * self.low_pitch
         return (self.low_pitch * self.high_pitch) ** 0.5 if is_one_voice else None
 
-    def cost(self, sizes: Floats, f0: float) -> Floats:
-        """The cost of each tract size. It is slight for mixed voices, and none for a pitch unlike the rest."""
-        if not self.low_pitch / 1.25 < f0 < self.high_pitch * 1.25:
-            return np.zeros_like(sizes)
-        return _PULL * np.log1p(((sizes - self.size) / np.hypot(self.spread, _LEAST_SPREAD)) ** 2)
+    def suits(self, f0: float) -> bool:
+        """Whether a token with this pitch can be from the same voice."""
+        return self.low_pitch / 1.25 < f0 < self.high_pitch * 1.25
+
+    def cost(self, formants: Floats) -> Floats:
+        """The cost of (..., 3) readings whose F3 is unusual for the talker. It is slight for mixed voices."""
+        _, f2, f3 = np.moveaxis(np.log(formants / self.f3), -1, 0)
+        excess = f3 / np.hypot(self.spread, _LEAST_SPREAD)
+        # F3 may come down to meet F2, as in [ɝ] and [y], and a high F2 may push it up, as in [i].
+        low = np.maximum(-excess, 0) * np.clip((f3 - f2 - 0.25) / 0.2, 0, 1)
+        high = np.maximum(excess - 2 * np.clip((f2 + 0.45) / 0.25, 0, 1), 0)
+        return np.asarray(_PULL * np.log1p((low + high) ** 2 / 4))
 
 
 def pool_talker(summaries: Iterable[TokenSummary]) -> TalkerPrior | None:
     """One talker's prior, whatever the order of the tokens; None for fewer than four.
 
-    >>> pool_talker([TokenSummary(f0=120, size=0.0)] * 4).usual_pitch
+    >>> pool_talker([TokenSummary(f0=120, f3=2500)] * 4).usual_pitch
     120.0
     """
-    values = np.array([(summary.f0, summary.size) for summary in summaries], dtype=float)
+    values = np.array([(summary.f0, summary.f3) for summary in summaries], dtype=float)
     if len(values) < FEWEST_TOKENS:
         return None
-    low, middle, high = np.quantile(values, (0.1, 0.5, 0.9), axis=0).tolist()
-    return TalkerPrior(low[0], high[0], middle[1], (high[1] - low[1]) / 2)
+    low, high = np.quantile(values[:, 0], (0.1, 0.9)).tolist()
+    lower, middle, upper = np.quantile(values[:, 1], (0.25, 0.5, 0.75)).tolist()
+    return TalkerPrior(low, high, middle, (upper - lower) / middle / 1.35)

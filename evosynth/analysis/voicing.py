@@ -56,6 +56,10 @@ def find_voicing(
     lowest = max(WIDEST_RANGE[0], 1.05 * PERIODS_PER_WINDOW / audio.duration)
     wide = (floor or min(lowest, (ceiling or np.inf) / 2), ceiling or max(WIDEST_RANGE[1], 2 * (floor or 0)))
     pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP)
+    ringing = _ringing(bright, pitch)
+    if floor is None and ceiling is None and len(ringing) > 0.2 * (pitch.strength > 0).sum():
+        wide = (wide[0], max(0.45 * float(np.median(ringing)), 1.5 * wide[0]))
+        pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP)
     low, high = audio.start if start is None else start, audio.end if end is None else end
     inside = (pitch.times >= low - STEP / 2) & (pitch.times <= high + STEP / 2)
     decibels = _decibels(bright, pitch.times)
@@ -127,6 +131,18 @@ def _runs(wanted: Flags) -> list[np.ndarray]:
     return np.split(indices, np.flatnonzero(np.diff(indices) > 1) + 1) if len(indices) else []
 
 
+def _ringing(bright: Audio, pitch: PitchTrack) -> Floats:
+    """The high pitches that are really F1, dying away between the pulses of a deep voice."""
+    high = pitch.frequency > 250
+    energy = np.cumsum(bright.frames(pitch.times[high], round(0.03 * bright.rate)) ** 2, axis=1)
+    span = round(0.008 * bright.rate)
+    recent = energy[:, span:] - energy[:, :-span]
+    # A dip with more energy on both sides; the start or the end of a vowel has more on one side only.
+    before = np.maximum.accumulate(recent, axis=1)
+    after = np.maximum.accumulate(recent[:, ::-1], axis=1)[:, ::-1]
+    return pitch.frequency[high][(np.minimum(before, after) > 2.5 * recent).any(axis=1)]
+
+
 def _is_voice(bright: Audio, pitch: PitchTrack, run: np.ndarray) -> bool:
     """Rumble can pass for a pitch, but only a voice repeats in its higher harmonics too."""
     times, periods = pitch.times[run], 1 / pitch.frequency[run]
@@ -160,7 +176,7 @@ def _most_prominent(
 
 
 def _main_pitch(frequency: Floats, strength: Floats, usual: float | None) -> float:
-    """The pitch that most frames are near. Creak halves the pitch, so the higher of two octaves has the edge."""
+    """The pitch that most frames are near. Creak halves pitch, so the higher octave has the edge."""
     octaves = np.log2(frequency)
     choices = np.quantile(octaves, np.linspace(0, 1, 21), method="nearest")
     votes = (np.abs(octaves - choices[:, None]) < 0.35) @ strength**2 * 2**choices

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from evosynth.analysis.audio import Audio, audio_info, read_audio, require_times
-from evosynth.analysis.candidates import CEILINGS
+from evosynth.analysis.candidates import CEILINGS, size_for_pitch
+from evosynth.analysis.clipping import clipped_samples, declip
 from evosynth.analysis.formants import FormantPath, follow_formants
 from evosynth.analysis.poles import HZ, power_spectra, usable_band
 from evosynth.analysis.talkers import TalkerPrior
@@ -27,11 +27,8 @@ _AROUND = 3.0
 _ENOUGH_FRAMES = 100
 # A reading is the median of the frames within this many seconds of its moment.
 _HALF_STRETCH = 0.016
-_EARLY = 0.25
-_EARLY_COST = 0.15
-_QUIET_COST = 0.003
-_DOUBT_COST = 0.05
-_MOVE_SPAN = 3
+# A diphthong has its nucleus about this far in.
+_EARLY = 0.23
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,14 +57,19 @@ class Choices:
 
 @dataclass(frozen=True)
 class Vowel:
-    """`formants` (frames, 3) follows `path`, unless the user fixed the ceiling. `band` is the usable treble."""
+    """`formants` (frames, 3) follows `path`, unless the user fixed the ceiling.
 
-    audio: Audio
+    `band` is where the usable treble ends, and `clipped` the share of samples that had to be rebuilt.
+    """
+
+    channel: int
     voicing: Voicing
     path: FormantPath
     formants: Floats
     band: float
+    clipped: float
     at: float
+    prior: TalkerPrior | None
 
     @property
     def steady(self) -> np.ndarray:
@@ -79,8 +81,10 @@ class Vowel:
         """The ceiling at which plain Praat reads these frames alike, and that suits the tract's size."""
         gaps = np.abs(np.log(self.path.plain[frames] / self.formants[frames, None])).max(axis=2)
         misfit = np.minimum(gaps, 0.2).mean(axis=0)
-        natural = np.median(self.path.size[frames])
-        return float(CEILINGS[(misfit + 0.15 * np.abs(np.log(CEILINGS / 5000) - natural)).argmin()])
+        # A uniform tract has five formants below twice its F3.
+        usual = 2 * self.prior.f3 if self.prior else 5000 * np.exp(size_for_pitch(np.median(self.voicing.f0)))
+        natural = np.sqrt(usual * 2 * np.clip(np.median(self.formants[:, 2]), 0.45 * usual, 0.56 * usual))
+        return float(CEILINGS[(misfit + 0.3 * np.abs(np.log(CEILINGS / natural))).argmin()])
 
 
 def analyse(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | None, *, whole: bool) -> Vowel:
@@ -88,14 +92,18 @@ def analyse(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | N
     audio, voicing = _locate(recording, choices, prior)
     if not whole:
         voicing = _best_second(voicing, choices.at)
-    spectra = power_spectra(audio, voicing.times[:: 1 + len(voicing.times) // 12])
+    audio = audio.between(voicing.times[0] - _CONTEXT, voicing.times[-1] + _CONTEXT)
+    clipped = clipped_samples(audio.samples)
+    repaired = declip(audio, clipped)
+    spectra = power_spectra(repaired, voicing.times[:: 1 + len(voicing.times) // 12])
     if _is_tone(spectra):
         raise EvosynthError(f"{audio.name} has no voiced vowel, only a pure tone.")
     band = usable_band(spectra, audio.rate)
-    path = follow_formants(audio, voicing.times, voicing.f0, band=band, prior=prior)
+    prior = prior if prior and prior.suits(float(np.median(voicing.f0))) else None
+    path = follow_formants(repaired, voicing.times, voicing.f0, band=band, prior=prior)
     formants = path.formants if choices.ceiling is None else _plain(audio, voicing.times, choices.ceiling)
     at = _steadiest(voicing, path) if choices.at is None else choices.at
-    return Vowel(audio, voicing, path, formants, band, at)
+    return Vowel(audio.channel, voicing, path, formants, band, float(clipped.mean()), at, prior)
 
 
 def _locate(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | None) -> tuple[Audio, Voicing]:
@@ -134,7 +142,8 @@ def _span(name: str, first: float, last: float, choices: Choices) -> tuple[float
         )
     if end - start < SHORTEST - 1e-9:
         raise EvosynthError(
-            f"{name} has only {1000 * (end - start):.0f} ms to measure, and a vowel needs {1000 * SHORTEST:.0f}."
+            f"{name} has only {1000 * (end - start):.0f} ms to measure, "
+            f"and a vowel needs {1000 * SHORTEST:.0f} ms."
         )
     return max(first, start - _CONTEXT), min(last, end + _CONTEXT)
 
@@ -191,16 +200,18 @@ def _plain(audio: Audio, times: Floats, ceiling: float) -> Floats:
 
 
 def _steadiest(voicing: Voicing, path: FormantPath) -> float:
-    """Where a loud, clear voice moves least. Ties go to the first half, where a diphthong has its nucleus."""
-    logs = np.log(path.formants)
-    padded = np.pad(logs, ((_MOVE_SPAN, _MOVE_SPAN), (0, 0)), mode="reflect", reflect_type="odd")
-    movement = sliding_window_view(padded, 2 * _MOVE_SPAN + 1, axis=0).std(axis=2).sum(axis=1)
-    position = (np.arange(len(logs)) + 0.5) / len(logs)
+    """The moment at which a loud, clear voice moves least, with a bounded preference for an early one."""
+    padded = np.pad(np.log(path.formants), ((2, 2), (0, 0)), mode="reflect", reflect_type="odd")
+    # F1 counts for less, because it wobbles as harmonics pass through it.
+    movement = sliding_window_view(padded, 5, axis=0).std(axis=2) @ (15, 45, 45)
+    position = (np.arange(len(movement)) + 0.5) / len(movement)
     costs = (
-        movement
-        + _EARLY_COST * np.abs(position - _EARLY)
-        + _QUIET_COST * (voicing.decibels.max() - voicing.decibels)
-        + _DOUBT_COST * (2 - path.share - voicing.strength)
-        + (voicing.strength == 0)
+        1.7 * np.log(movement + 0.1)
+        + np.minimum(60 * (position - _EARLY) ** 2, 2.5)
+        + 0.05 * (voicing.decibels.max() - voicing.decibels)
+        + 2 * (1 - path.share)
+        + 0.2 * path.cost
+        + 4 * (1 - voicing.strength)
+        + 10 * (voicing.strength == 0)
     )
     return float(voicing.times[costs.argmin()])

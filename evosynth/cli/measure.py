@@ -1,3 +1,59 @@
+"""`evosynth measure`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from evosynth.cli.options import At, End, Json, Start
 
 commands = typer.Typer()
+
+Channel = Annotated[int | None, Option(metavar="N", help="Channel, counted from 1; the loudest by default.")]
+Ceiling = Annotated[
+    float | None, Option(metavar="HZ", help="Read five formants below this, as plain Praat does.")
+]
+PitchFloor = Annotated[float | None, Option(metavar="HZ", help="Lowest pitch to look for.")]
+PitchCeiling = Annotated[float | None, Option(metavar="HZ", help="Highest pitch to look for.")]
+
+
+@commands.command("measure")
+def measure_command(
+    recording: Annotated[Path, Argument(metavar="RECORDING", help="A WAV, FLAC, AIFF, Ogg or MP3 file.")],
+    start: Start = None,
+    end: End = None,
+    at: At = None,
+    channel: Channel = None,
+    ceiling: Ceiling = None,
+    pitch_floor: PitchFloor = None,
+    pitch_ceiling: PitchCeiling = None,
+    json: Json = False,
+) -> None:
+    """Show a recorded vowel's F0 and F1-F3, and how they were found."""
+    from evosynth.analysis.measure import FLAGS, measure
+    from evosynth.common.records import to_json, to_plain
+
+    found = measure(
+        recording,
+        start=start,
+        end=end,
+        at=at,
+        channel=channel,
+        ceiling=ceiling,
+        pitch_floor=pitch_floor,
+        pitch_ceiling=pitch_ceiling,
+    )
+    if json:
+        typer.echo(to_json({"format": 1} | to_plain(found)).decode(), nl=False)
+        return
+    rows = [
+        *((name, f"{getattr(found, name):4.0f} Hz") for name in ("f0", "f1", "f2", "f3")),
+        ("vowel", f"{found.start:.3f} to {found.end:.3f} s, channel {found.channel}"),
+        ("measured at", f"{found.at:.3f} s"),
+        ("ceiling", f"{found.ceiling:.0f} Hz"),
+        ("pitch range", f"{found.pitch_floor:.0f} to {found.pitch_ceiling:.0f} Hz"),
+        ("confidence", f"{found.confidence:.2f}"),
+        *(("note", f"{flag}: {FLAGS[flag]}") for flag in found.flags),
+    ]
+    typer.echo("\n".join(f"{name:13}{value}" for name, value in rows))
