@@ -13,6 +13,8 @@ FORMANTS = 5
 WINDOW = 0.025
 PRE_EMPHASIS_FROM = 50.0
 PERIODS_PER_WINDOW = 3
+# Frames below this share of the sound's peak count as silent.
+SILENCE = 0.03
 
 
 class PitchTrack(NamedTuple):
@@ -35,11 +37,15 @@ def _sound(audio: Audio) -> Any:
     return parselmouth.Sound(audio.samples, audio.rate)
 
 
-def pitch_track(audio: Audio, *, floor: float, ceiling: float, step: float) -> PitchTrack:
+def pitch_track(
+    audio: Audio, *, floor: float, ceiling: float, step: float, silence: float = SILENCE
+) -> PitchTrack:
     """Praat's autocorrelation pitch. A sound shorter than three periods of `floor` has no frames."""
     if (len(audio.samples) - 1) * floor <= PERIODS_PER_WINDOW * audio.rate:
         return PitchTrack(np.empty(0), np.empty(0), np.empty(0))
-    pitch = _sound(audio).to_pitch_ac(time_step=step, pitch_floor=floor, pitch_ceiling=ceiling)
+    pitch = _sound(audio).to_pitch_ac(
+        time_step=step, pitch_floor=floor, pitch_ceiling=ceiling, silence_threshold=silence
+    )
     chosen = pitch.selected_array
     voiced = chosen["frequency"] > 0
     return PitchTrack(

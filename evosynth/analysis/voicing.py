@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 
 from evosynth.analysis.audio import Audio
-from evosynth.analysis.tracks import PERIODS_PER_WINDOW, PitchTrack, pitch_track
+from evosynth.analysis.tracks import PERIODS_PER_WINDOW, SILENCE, PitchTrack, pitch_track
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Flags, Floats
 
@@ -53,13 +53,14 @@ def find_voicing(
     Pitch is tracked over every human range first, and then near the pitch that most of the vowel has.
     """
     smooth, bright = _two_bands(audio)
+    silence = _silence(smooth)
     lowest = max(WIDEST_RANGE[0], 1.05 * PERIODS_PER_WINDOW / audio.duration)
     wide = (floor or min(lowest, (ceiling or np.inf) / 2), ceiling or max(WIDEST_RANGE[1], 2 * (floor or 0)))
-    pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP)
+    pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP, silence=silence)
     ringing = _ringing(bright, pitch)
     if floor is None and ceiling is None and len(ringing) > 0.2 * (pitch.strength > 0).sum():
         wide = (wide[0], max(0.45 * float(np.median(ringing)), 1.5 * wide[0]))
-        pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP)
+        pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP, silence=silence)
     low, high = audio.start if start is None else start, audio.end if end is None else end
     inside = (pitch.times >= low - STEP / 2) & (pitch.times <= high + STEP / 2)
     decibels = _decibels(bright, pitch.times)
@@ -75,10 +76,21 @@ def find_voicing(
     if end is None:
         high = min(high, max(pitch.times[vowel[-1]] + STEP / 2, -np.inf if at is None else at))
 
-    centre = _main_pitch(pitch.frequency[vowel], pitch.strength[vowel], usual_pitch)
+    centre = _main_pitch(pitch.frequency[vowel], pitch.strength[vowel])
+    if usual_pitch is not None and centre < usual_pitch / 1.6:
+        # Creak can drag a whole track down an octave. Some frames then repeat clearly at the usual pitch.
+        usual = pitch_track(
+            smooth.between(low, high), floor=usual_pitch / 1.4, ceiling=usual_pitch * 1.4, step=STEP
+        )
+        if (usual.strength > 0.95).sum() >= 4:
+            centre = float(np.median(usual.frequency[usual.strength > 0.95]))
     narrow = (floor or max(round(centre / 1.6), wide[0]), ceiling or round(centre * 1.6))
     closer = pitch_track(
-        smooth.between(low - 0.05, high + 0.05), floor=narrow[0], ceiling=narrow[1], step=STEP
+        smooth.between(low - 0.05, high + 0.05),
+        floor=narrow[0],
+        ceiling=narrow[1],
+        step=STEP,
+        silence=silence,
     )
     if not closer.strength[(closer.times >= low) & (closer.times <= high)].any():
         closer, narrow = pitch, wide
@@ -119,6 +131,12 @@ def _two_bands(audio: Audio) -> tuple[Audio, Audio]:
     bright = hz**3 / np.hypot(hz**3, 300.0**3)
     first, second = (np.fft.irfft(spectrum * gain)[: len(samples)] for gain in (smooth, bright))
     return Audio(first, _RATE, audio.start), Audio(second, _RATE, audio.start)
+
+
+def _silence(audio: Audio) -> float:
+    """Praat's silence threshold, lowered if the peak is only a click far above the rest."""
+    peaks = np.sort(np.maximum.reduceat(np.abs(audio.samples), np.arange(0, len(audio.samples), _RATE // 50)))
+    return SILENCE * float(np.clip(2 * peaks[-5:][0] / (peaks[-1] or 1.0), 0.02, 1))
 
 
 def _decibels(audio: Audio, times: Floats) -> Floats:
@@ -175,11 +193,9 @@ def _most_prominent(
     return parts[prominence.argmax()], bool((prominence > prominence.max() / 2).sum() > 1)
 
 
-def _main_pitch(frequency: Floats, strength: Floats, usual: float | None) -> float:
+def _main_pitch(frequency: Floats, strength: Floats) -> float:
     """The pitch that most frames are near. Creak halves pitch, so the higher octave has the edge."""
     octaves = np.log2(frequency)
     choices = np.quantile(octaves, np.linspace(0, 1, 21), method="nearest")
     votes = (np.abs(octaves - choices[:, None]) < 0.35) @ strength**2 * 2**choices
-    if usual is not None:
-        votes *= 1 + 3 * (np.abs(choices - np.log2(usual)) < 0.4)
     return float(2 ** np.median(octaves[np.abs(octaves - choices[votes.argmax()]) < 0.35]))

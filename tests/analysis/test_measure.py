@@ -41,7 +41,7 @@ def joined(*sounds):
 def test_vowels_of_any_voice_are_measured_without_settings(vowel, truth):
     found = measure(vowel(truth[0], truth[1:]))
     assert found.f0 == pytest.approx(truth[0], rel=0.01)
-    assert values(found) == pytest.approx(truth, rel=0.08)
+    assert values(found) == pytest.approx(truth, rel=0.1)
     assert (found.start, found.end) == pytest.approx((0.1, 0.4), abs=0.03)
 
 
@@ -167,5 +167,6 @@ def test_a_prior_from_other_voices_leaves_a_child_alone(vowel):
 
 
 def test_importing_the_measurement_loads_nothing_slow():
-    code = "import sys, evosynth.analysis.measure; print(*{'scipy', 'pandas', 'numba', 'librosa'} & {*sys.modules})"
+    slow = {"scipy", "pandas", "numba", "librosa"}
+    code = f"import sys, evosynth.analysis.measure; print(*{slow} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""

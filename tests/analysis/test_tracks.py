@@ -25,4 +25,6 @@ def test_poles_from_the_spectrum_are_praats_burg_poles(vowel, ceiling):
     audio = vowel(190, (420, 2100, 2900))
     burg = formant_track(audio.between(0.15, 0.35), ceiling=ceiling, step=0.02)
     poles = find_poles(power_spectra(audio, burg.times), np.array([ceiling]), 7600)
-    assert poles.frequencies[:, 0, :3] == pytest.approx(burg.frequencies[:, :3], rel=0.01)
+    sharp = burg.bandwidths[:, :4] < 300
+    assert sharp.sum() >= 3 * len(burg.times)
+    assert poles.frequencies[:, 0, :4][sharp] == pytest.approx(burg.frequencies[:, :4][sharp], rel=0.01)
