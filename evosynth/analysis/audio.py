@@ -152,7 +152,8 @@ def _is_cut_off(file: Any) -> bool:
     log = file.extra_info
     if sizes := re.search(r"^\s*(?:data|SSND|riff|Riff size) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
         return int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE
-    return "lacks an end-of-stream bit" in log and ("Junk after" in log or "ended unexpectedly" in log)
+    # Half an Ogg page counts as junk. Many whole Ogg files lack the end-of-stream bit, so that says nothing.
+    return "Junk after the last page" in log
 
 
 def _head(path: Path, size: int) -> bytes:

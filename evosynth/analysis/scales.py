@@ -16,7 +16,7 @@ def hz_to_cents(hz: ArrayLike, *, reference: float = 100.0) -> Floats:
     >>> float(hz_to_cents(200))
     1200.0
     """
-    return 1200 * np.log2(_floats(hz) / reference)
+    return _floats(1200 * np.log2(_floats(hz) / reference))
 
 
 def cents_to_hz(cents: ArrayLike, *, reference: float = 100.0) -> Floats:
@@ -31,7 +31,7 @@ def hz_to_mel(hz: ArrayLike) -> Floats:
 
 def mel_to_hz(mel: ArrayLike) -> Floats:
     """The inverse of `hz_to_mel`."""
-    return 700 * (np.power(10, _floats(mel) / 2595) - 1)
+    return _floats(700 * (np.power(10, _floats(mel) / 2595) - 1))
 
 
 def hz_to_bark(hz: ArrayLike) -> Floats:
@@ -51,4 +51,4 @@ def hz_to_erb_rate(hz: ArrayLike) -> Floats:
 
 def erb_rate_to_hz(erb_rate: ArrayLike) -> Floats:
     """The inverse of `hz_to_erb_rate`."""
-    return (np.power(10, _floats(erb_rate) / 21.4) - 1) / 0.00437
+    return _floats((np.power(10, _floats(erb_rate) / 21.4) - 1) / 0.00437)

@@ -77,6 +77,7 @@ def find_voicing(
         high = min(high, max(pitch.times[vowel[-1]] + STEP / 2, -np.inf if at is None else at))
 
     centre = _main_pitch(pitch.frequency[vowel], pitch.strength[vowel])
+    weakest = 0.0
     if usual_pitch is not None and centre < usual_pitch / 1.6:
         # Creak can drag a whole track down an octave. Some frames then repeat clearly at the usual pitch.
         usual = pitch_track(
@@ -84,6 +85,7 @@ def find_voicing(
         )
         if (usual.strength > 0.95).sum() >= 4:
             centre = float(np.median(usual.frequency[usual.strength > 0.95]))
+            weakest = 0.8
     narrow = (floor or max(round(centre / 1.6), wide[0]), ceiling or round(centre * 1.6))
     closer = pitch_track(
         smooth.between(low - 0.05, high + 0.05),
@@ -92,17 +94,17 @@ def find_voicing(
         step=STEP,
         silence=silence,
     )
-    if not closer.strength[(closer.times >= low) & (closer.times <= high)].any():
-        closer, narrow = pitch, wide
+    if not (closer.strength[(closer.times >= low) & (closer.times <= high)] > weakest).any():
+        closer, narrow, weakest = pitch, wide, 0.0
     count = max(1, round((high - low) / STEP))
     times = (low + high) / 2 + STEP * (np.arange(count) - (count - 1) / 2)
-    voiced = closer.strength > 0
+    voiced = closer.strength > weakest
     return Voicing(
         float(low),
         float(high),
         times,
         np.interp(times, closer.times[voiced], closer.frequency[voiced]),
-        np.interp(times, closer.times, closer.strength),
+        np.interp(times, closer.times, closer.strength * voiced),
         _decibels(bright, times),
         float(narrow[0]),
         float(narrow[1]),

@@ -22,7 +22,7 @@ def test_a_sound_too_short_for_praat_has_no_frames(vowel):
 
 @pytest.mark.parametrize("ceiling", [4000.0, 5500.0, 7200.0])
 def test_poles_from_the_spectrum_are_praats_burg_poles(vowel, ceiling):
-    audio = vowel(190, (420, 2100, 2900))
+    audio = vowel(190, np.array([420, 1900, 2600]) * max(ceiling / 5000, 1))
     burg = formant_track(audio.between(0.15, 0.35), ceiling=ceiling, step=0.02)
     poles = find_poles(power_spectra(audio, burg.times), np.array([ceiling]), 7600)
     sharp = burg.bandwidths[:, :4] < 300
