@@ -64,7 +64,8 @@ def find_voicing(
     low, high = audio.start if start is None else start, audio.end if end is None else end
     inside = (pitch.times >= low - STEP / 2) & (pitch.times <= high + STEP / 2)
     decibels = _decibels(bright, pitch.times)
-    runs = [run for run in _runs(inside & (pitch.strength > 0)) if _is_voice(bright, pitch, run)]
+    voiced, searched = inside & (pitch.strength > 0), int(inside.sum())
+    runs = [run for run in _runs(voiced) if _is_voice(bright, pitch, run, searched)]
     if at is not None:
         runs = [run for run in runs if pitch.times[run[0]] - _REACH <= at <= pitch.times[run[-1]] + _REACH]
     if not runs:
@@ -163,8 +164,8 @@ def _ringing(bright: Audio, pitch: PitchTrack) -> Floats:
     return pitch.frequency[high][(np.minimum(before, after) > 2.5 * recent).any(axis=1)]
 
 
-def _is_voice(bright: Audio, pitch: PitchTrack, run: np.ndarray) -> bool:
-    """Rumble can pass for a pitch, but only a voice repeats in its higher harmonics too."""
+def _is_voice(bright: Audio, pitch: PitchTrack, run: np.ndarray, searched: int) -> bool:
+    """Rumble can pass for a pitch, but a voice repeats in its higher harmonics too, or holds its pitch."""
     times, periods = pitch.times[run], 1 / pitch.frequency[run]
     length = round(0.025 * bright.rate)
     before = bright.frames(times - periods / 2, length)
@@ -173,9 +174,10 @@ def _is_voice(bright: Audio, pitch: PitchTrack, run: np.ndarray) -> bool:
         after = bright.frames(times + periods / 2 + slip / bright.rate, length)
         scale = np.sqrt((before**2).sum(axis=1) * (after**2).sum(axis=1)) + 1e-20
         likeness = np.maximum(likeness, (before * after).sum(axis=1) / scale)
-    # A short sound has few frames to show, and few chances to repeat by accident.
-    needed = min(0.8, 0.08 * len(pitch.times))
-    return bool(np.maximum(likeness - 0.5, 0).sum() > needed)
+    holds = np.abs(np.diff(np.log(periods))) < 0.06
+    # The fewer frames were searched, the fewer chances noise had to repeat by accident.
+    repeats = np.maximum(likeness - 0.5, 0).sum() > min(0.8, 0.06 * searched)
+    return bool(repeats or (pitch.strength[run[1:]][holds] - 0.5).sum() > np.clip(0.1 * searched, 0.7, 3.5))
 
 
 def _most_prominent(
