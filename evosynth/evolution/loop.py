@@ -75,12 +75,17 @@ class Breeding:
     high: Floats
     guide: Callable[[Population], None] = lambda children: None
     """A last change to all the children at once, in place."""
+    one_child: bool = False
+    """Whether a pair of parents has one child, and not two that complement each other."""
 
     def __call__(self, population: Population) -> Population:
-        children = [parent.child() for parent in self.select(population, len(population) - self.elite)]
+        parents_each = 2 if self.one_child else 1
+        parents = self.select(population, parents_each * (len(population) - self.elite))
+        children = [parent.child() for parent in parents]
         for first, second in zip(children[::2], children[1::2], strict=False):
             if random.random() < self.crossover_rate:
                 self.mate(first, second)
+        children = children[::parents_each]
         for child in children:
             self.mutate(child)
             child[:] = np.clip(child, self.low, self.high).tolist()

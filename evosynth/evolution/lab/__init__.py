@@ -1,0 +1,1 @@
+"""The laboratory: the genetic algorithms of Drayton and Miranda, their variants, and studies of them."""

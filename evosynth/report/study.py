@@ -1,0 +1,137 @@
+"""The output folder of `evosynth study`: every run, the tables, the graphs and a page."""
+
+import math
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from evosynth.common.folders import OutputFolder
+from evosynth.common.tables import write_table
+from evosynth.common.types import AnyPath
+from evosynth.evolution.lab import tables
+from evosynth.evolution.lab.plan import StudyPlan, slug
+from evosynth.evolution.lab.run import run_identity
+from evosynth.evolution.lab.settings import GaSettings
+from evosynth.evolution.lab.study import Study
+from evosynth.report import study_plots as plots
+from evosynth.report.page import data_uri, write_page
+from evosynth.report.study_run import write_run
+
+ENTRIES = ("runs", "plots", "runs.csv", "history.csv", "summary.csv", "comparison.csv", "report.html")
+SUMMARY_HEADER = ("configuration", "best in the search", "winner in Praat (Hz)", "matched", "syntheses")
+
+
+def study_folder(out: AnyPath, plan: StudyPlan, *, overwrite: bool) -> OutputFolder:
+    """The folder for a study, which refuses at once if it holds a different one."""
+    identities = {
+        name: [run_identity(target, settings, 0) for target in plan.targets]
+        for name, settings in plan.configurations.items()
+    }
+    return OutputFolder(out, {"configurations": identities, "seeds": plan.seeds}, overwrite=overwrite)
+
+
+def save_study(study: Study, out: AnyPath, *, overwrite: bool = False) -> None:
+    """Write what `evosynth study` writes into the folder `out`."""
+    with study_folder(out, study.plan, overwrite=overwrite).staged() as stage:
+        write_study(study, stage)
+
+
+def interval_text(centre: float, low: float, high: float) -> str:
+    """As in "120 (85–169)"."""
+
+    def rounded(value: float) -> str:
+        return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"
+
+    return rounded(centre) + ("" if math.isnan(low) else f" ({rounded(low)}–{rounded(high)})")
+
+
+def summary_rows(summary: pd.DataFrame) -> list[list[str]]:
+    """The cells under `SUMMARY_HEADER`."""
+    return [
+        [
+            row["configuration"],
+            *(
+                interval_text(row[each], row[f"{each}_low"], row[f"{each}_high"])
+                for each in ("best", "delivered_error")
+            ),
+            f"{row['matched']} of {row['runs']}",
+            f"{row['syntheses']:,.0f}",
+        ]
+        for row in summary.to_dict("records")
+    ]
+
+
+def write_study(study: Study, folder: Path) -> None:
+    plan = study.plan
+    for trial, run in zip(plan.trials, study.runs, strict=True):
+        write_run(run, folder / trial.folder)
+    frames = {
+        "runs": tables.runs_table(study),
+        "history": tables.history_table(study),
+        "summary": tables.summary_table(study),
+        "comparison": tables.comparison_table(study),
+    }
+    for name, frame in frames.items():
+        write_table(folder / f"{name}.csv", frame)
+    (folder / "plots").mkdir()
+    sections = [
+        _section(
+            plan,
+            target.name,
+            folder,
+            **{name: frame[frame["target"] == target.name] for name, frame in frames.items()},
+        )
+        for target in plan.targets
+    ]
+    write_page(
+        folder / "report.html",
+        "study.html",
+        plan=plan,
+        changes={name: _changes(settings) for name, settings in plan.configurations.items()},
+        shares_error=plots.shares_error(plan),
+        header=SUMMARY_HEADER,
+        sections=sections,
+        interval_text=interval_text,
+    )
+
+
+def _section(
+    plan: StudyPlan,
+    target: str,
+    folder: Path,
+    *,
+    runs: pd.DataFrame,
+    history: pd.DataFrame,
+    summary: pd.DataFrame,
+    comparison: pd.DataFrame,
+) -> dict[str, object]:
+    """Save one target's graphs, and gather its part of the page."""
+    figures = {
+        "performance": plots.performance_figure(plan, history),
+        "diversity": plots.diversity_figure(plan, history),
+        "comparison": plots.comparison_figure(plan, runs, summary),
+    }
+    images = {}
+    for name, figure in figures.items():
+        path = folder / "plots" / f"{slug(target)}-{name}.png"
+        figure.savefig(path, dpi=110)
+        images[name] = data_uri(path.read_bytes(), "image/png")
+    return {
+        "target": target,
+        "images": images,
+        "rows": summary_rows(summary),
+        "pairs": comparison.to_dict("records"),
+        "runs": runs[["configuration", "seed", "id"]].to_dict("records"),
+    }
+
+
+def _changes(settings: GaSettings) -> str:
+    """How a configuration differs from the paper's third experiment."""
+    usual, idle = GaSettings(), settings.idle_settings()
+    changed = [
+        f"{name} = {value}"
+        for name, value in msgspec.structs.asdict(settings).items()
+        if value != getattr(usual, name) and name not in idle
+    ]
+    return ", ".join(changed) or "none"

@@ -1,0 +1,37 @@
+"""The folder of one run of the laboratory: that of a fit, and history.csv."""
+
+import csv
+from pathlib import Path
+
+import msgspec
+
+from evosynth.common.folders import OutputFolder
+from evosynth.common.types import AnyPath
+from evosynth.evolution.lab.run import Census, GaRun
+from evosynth.report.fit import PAGE, write_fit
+from evosynth.results.folder import FILES
+
+HISTORY = "history.csv"
+ENTRIES = (*FILES, PAGE, HISTORY)
+
+
+def run_folder(out: AnyPath, identity: str, *, overwrite: bool) -> OutputFolder:
+    """The folder for a run, which refuses at once if it holds a different one."""
+    return OutputFolder(out, {"run": identity}, overwrite=overwrite)
+
+
+def write_run(run: GaRun, folder: Path) -> None:
+    write_fit(run.result, folder)
+    # Only numbers, so there is no need to wait for pandas to load.
+    with (folder / HISTORY).open("w", encoding="utf-8", newline="") as file:
+        rows = map(msgspec.structs.astuple, run.history)
+        csv.writer(file, lineterminator="\n").writerows([Census.__struct_fields__, *rows])
+
+
+def save_ga(run: GaRun, out: AnyPath, *, overwrite: bool = False) -> None:
+    """Write what `evosynth ga` writes into the folder `out`.
+
+    >>> save_ga(ga("man-aa", preset="paper-2"), "out/paper-2")  # doctest: +SKIP
+    """
+    with run_folder(out, run.identity, overwrite=overwrite).staged() as stage:
+        write_run(run, stage)
