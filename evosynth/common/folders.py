@@ -40,8 +40,16 @@ def write_atomically(path: Path, content: bytes) -> None:
     try:
         partial.write_bytes(content)
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def written_entries(folder: Path) -> set[str]:
+    """The names in `folder` that evosynth wrote."""
+    manifest = folder / MANIFEST
+    return set(read_record(manifest, Manifest).entries) if manifest.is_file() else set()
 
 
 class OutputFolder:
@@ -83,7 +91,7 @@ class OutputFolder:
         if not self.resumes:
             for entry in self.path.iterdir():
                 if entry.name in self._entries:
-                    _remove(entry)
+                    remove_entry(entry)
             self._entries = set()
         self._entries |= set(names)
         manifest = Manifest(request=self._request, entries=sorted(self._entries))
@@ -102,7 +110,7 @@ class OutputFolder:
                 self.claim(*(entry.name for entry in entries))
                 for entry in entries:
                     if (self.path / entry.name).is_dir() or entry.is_dir():
-                        _remove(self.path / entry.name)
+                        remove_entry(self.path / entry.name)
                     entry.replace(self.path / entry.name)
         finally:
             if not existed and not any(self.path.iterdir()):
@@ -116,7 +124,8 @@ class OutputFolder:
                 )
 
 
-def _remove(entry: Path) -> None:
+def remove_entry(entry: Path) -> None:
+    """Remove a file, a link or a whole folder, if it is there."""
     if entry.is_dir() and not entry.is_symlink():
         shutil.rmtree(entry)
     else:

@@ -5,8 +5,9 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,8 @@ MAX_BYTES = 500_000_000
 _HEADER_WITHIN = 50  # rows
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "?", "--undefined--", "#n/a"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_FORMULA_START = ("=", "+", "-", "@")
 
 Rows = list[tuple[int, list[str]]]
 
@@ -50,21 +51,35 @@ class Table:
             if not math.isfinite(values[row]) and text.lower() not in _MISSING:
                 raise self.fault(self.cells.index[row], f"{column} is {text!r}, which is not a plain number")
         for row, text in enumerate(texts):
-            if "," in text:
-                if self._has_decimal_commas():
-                    break
+            if self._is_ambiguous(text):
                 raise self.fault(
                     self.cells.index[row],
-                    f"the comma in {column} {text!r} could mark decimals or thousands; "
-                    "use a decimal point and no thousands separator",
+                    f"the {'comma' if ',' in text else 'point'} in {column} {text!r} could mark decimals or "
+                    "thousands; use one decimal mark throughout, and no thousands separator",
                 )
         return values
 
-    def _has_decimal_commas(self) -> bool:
-        return any(
-            "," in text and _NUMBER.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text)
-            for text in self.cells.to_numpy().flat
-        )
+    def texts(self, column: str) -> list[str]:
+        """A column as it was typed, except that numbers with decimal commas get points."""
+        texts: list[str] = self.cells[column].tolist()
+        is_numeric = all(_NUMBER.fullmatch(text) or text.lower() in _MISSING for text in texts)
+        if is_numeric and any("," in text for text in texts) and self._decimal_marks == {","}:
+            return [text.replace(",", ".") for text in texts]
+        return texts
+
+    def _is_ambiguous(self, text: str) -> bool:
+        """1,234 needs other cells to show that commas mark decimals. 1.234 only must not be contradicted."""
+        if not _MAYBE_THOUSANDS.fullmatch(text):
+            return False
+        return self._decimal_marks != {","} if "," in text else self._decimal_marks == {","}
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those in numbers that can be read in only one way."""
+        numbers = filter(_NUMBER.fullmatch, self.cells.to_numpy().flat)
+        return {
+            mark for text in numbers if not _MAYBE_THOUSANDS.fullmatch(text) for mark in ".," if mark in text
+        }
 
 
 def column_name(header: str) -> str:
@@ -99,8 +114,20 @@ def _delimited_readings(path: Path) -> Iterable[Iterable[tuple[int, list[str]]]]
     text = path.read_text(encoding="utf-8-sig")
     # Tabs and semicolons come first, because their files may also have commas in every row.
     for delimiter in sorted("\t;,|", key=lambda mark: mark not in text[:100_000]):
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        yield ((reader.line_num, row) for row in reader)
+        yield _rows(path, text, delimiter)
+
+
+def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    # A quotation mark that is never closed swallows the rest of the file, and with it this last line.
+    lines = [*io.StringIO(text), "\n"]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first = 1
+    for row in reader:
+        if reader.line_num < len(lines):
+            yield first, row
+        elif first < len(lines):
+            raise EvosynthError(f"{path}, line {first}: a quotation mark is never closed.")
+        first = reader.line_num + 1
 
 
 def _sheets(path: Path) -> Iterable[Rows]:
@@ -117,7 +144,7 @@ def _table(path: Path, header: Sequence[str], rows: Rows) -> Table:
             raise EvosynthError(f"{path} has two columns named {names[index]}.")
     kept: dict[int, list[str]] = {}
     for line, row in rows:
-        cells = [cell.strip() for cell in row] + [""] * (len(names) - len(row))
+        cells = [_as_typed(cell.strip()) for cell in row] + [""] * (len(names) - len(row))
         if any(cells[len(names) :]):
             raise EvosynthError(f"{path}, line {line}: there are more cells than the header has names.")
         is_repeated_header = all(column_name(cells[index]) == names[index] for index in named)
@@ -130,11 +157,16 @@ def _table(path: Path, header: Sequence[str], rows: Rows) -> Table:
     return Table(path, frame, {names[index]: header[index].strip() for index in named})
 
 
+def _as_typed(cell: str) -> str:
+    """Undo `_as_text`, so that a table of results can be read back."""
+    return cell[1:] if cell[:1] == "'" and _as_text(cell[1:]) == cell else cell
+
+
 def _as_text(cell: object) -> object:
     if (
         isinstance(cell, str)
         and len(cell) > 1
-        and cell.startswith(_FORMULA_START)
+        and cell.lstrip().startswith(_FORMULA_START)
         and not _NUMBER.fullmatch(cell)
     ):
         return "'" + cell
@@ -142,9 +174,14 @@ def _as_text(cell: object) -> object:
 
 
 def write_table(path: Path, frame: pd.DataFrame) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Write `table_bytes` in one step."""
+    write_atomically(path, table_bytes(frame))
+
+
+def table_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8 CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     safe = frame.copy()
     for column in frame.select_dtypes(exclude=["number", "bool"]):
         safe[column] = frame[column].map(_as_text)
     safe.columns = pd.Index([_as_text(name) for name in frame.columns])
-    write_atomically(path, safe.to_csv(index=False, lineterminator="\n").encode())
+    return safe.to_csv(index=False, lineterminator="\n").encode()

@@ -1,14 +1,34 @@
-"""Spreading independent pieces of work over processes."""
+"""Spreading independent pieces of work over processes, on this machine or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+import itertools
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeVar
 
-from evosynth.common.errors import require_between
+from evosynth.common.errors import EvosynthError, require_between
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 MAX_JOBS = 1024
+PATIENCE = 3
+"""A second try may take this many times the timeout, in case the machine is merely slow."""
+
+# Per worker: items handed out, and outcomes that may wait for a slower one before them.
+_AHEAD, _BACKLOG = 2, 16
+_POLL = 1.0
+
+
+class WorkerLostError(EvosynthError):
+    """An item killed or stalled every worker that tried it."""
+
+
+class Pool(Protocol):
+    def size(self) -> int:
+        """The number of workers. It is asked often, and raises if the pool can do no more."""
+
+    def submit(self, work: Callable[[Any], Any], item: Any) -> Future[Any]: ...
 
 
 def job_count(jobs: int | None) -> int:
@@ -27,17 +47,64 @@ def parallel_map(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[Outcome]:
-    """Yield `work(item)` for each item, in order. `scheduler` is the address of a Dask scheduler."""
-    import joblib
+    timeout: float | None = None,
+    ordered: bool = True,
+    on_lost: Callable[[Item, str], Outcome] | None = None,
+) -> Generator[Outcome, None, None]:
+    """Yield `work(item)` for each item: in order, or as they finish. `scheduler` is a Dask address.
 
-    if scheduler is None:
-        parallel = joblib.Parallel(n_jobs=job_count(jobs), return_as="generator")
-        yield from parallel(joblib.delayed(work)(item) for item in items)
+    Items are drawn only a few ahead of the outcomes. One whose worker dies, or takes over `timeout`
+    seconds, is tried again on a new worker. If that fails too, `on_lost(item, reason)` stands in for
+    its outcome, or else `WorkerLostError` is raised. One job without a timeout runs in this process.
+
+    >>> list(parallel_map(abs, [-1, -2], jobs=2))
+    [1, 2]
+    """
+    if scheduler is None and timeout is None and job_count(jobs) == 1:
+        yield from map(work, items)
         return
-    from distributed import Client
+    waiting = enumerate(items)
+    first = list(itertools.islice(waiting, 1))
+    if not first:
+        return
+    waiting_again = itertools.chain(first, waiting)
+    running: dict[Future[Outcome], tuple[int, Item]] = {}
+    finished: dict[int, Outcome] = {}
+    yielded = 0
+    with _open_pool(jobs, scheduler, timeout) as pool:
+        while True:
+            size = pool.size()
+            room = min(_AHEAD * size, _BACKLOG * size - len(finished)) - len(running)
+            for number, item in itertools.islice(waiting_again, max(room, 0)):
+                running[pool.submit(work, item)] = number, item
+            if not running:
+                return
+            for future in wait(running, _POLL, FIRST_COMPLETED).done:
+                number, item = running.pop(future)
+                finished[number if ordered else yielded] = _outcome(future, item, on_lost)
+                while yielded in finished:
+                    yield finished.pop(yielded)
+                    yielded += 1
 
-    with Client(scheduler), joblib.parallel_config(backend="dask"):
-        yield from joblib.Parallel(n_jobs=-1, return_as="generator")(
-            joblib.delayed(work)(item) for item in items
-        )
+
+def _outcome(future: Future[Outcome], item: Item, on_lost: Callable[[Item, str], Outcome] | None) -> Outcome:
+    try:
+        return future.result()
+    except WorkerLostError as error:
+        if on_lost is None:
+            raise
+        return on_lost(item, str(error))
+
+
+def _open_pool(
+    jobs: int | None, scheduler: str | None, timeout: float | None
+) -> AbstractContextManager[Pool]:
+    if scheduler is None:
+        from evosynth.common.processes import local_pool
+
+        return local_pool(job_count(jobs), timeout)
+    try:
+        from evosynth.common.cluster import dask_pool
+    except ImportError as error:
+        raise EvosynthError("--scheduler needs Dask: pip install 'evosynth[cluster]'.") from error
+    return dask_pool(scheduler, timeout)

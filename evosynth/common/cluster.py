@@ -1,0 +1,128 @@
+"""Workers on a Dask cluster, through joblib's backend.
+
+The backend is driven directly, because `joblib.Parallel` waits for ever on a task that Dask has given up.
+"""
+
+import faulthandler
+import pkgutil
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from typing import Any
+
+import joblib
+from distributed import Client, KilledWorker
+from joblib.parallel import BatchedCalls, get_active_backend
+
+from evosynth import __version__
+from evosynth.common.errors import EvosynthError
+from evosynth.common.workers import PATIENCE, WorkerLostError
+
+CONNECT_SECONDS = 10
+NO_WORKER_SECONDS = 120
+_RECOUNT_SECONDS = 2
+_STANDARD_ERROR = 2
+# Praat and DEAP keep their random state in the process, so a worker's threads must take turns.
+_turn = threading.Lock()
+
+
+class _DaskPool:
+    def __init__(self, address: str, client: Any, backend: Any, timeout: float | None) -> None:
+        self._address, self._client, self._backend = address, client, backend
+        self._limit = timeout and PATIENCE * timeout
+        self._gone = EvosynthError(f"The Dask scheduler at {address} stopped answering.")
+        self._checked: set[str] = set()
+        self._size, self._counted, self._staffed = 0, -float("inf"), time.monotonic()
+
+    def size(self) -> int:
+        """Workers come and go, so they are counted again and again."""
+        now = time.monotonic()
+        if now - self._counted > _RECOUNT_SECONDS:
+            workers = self._workers()
+            self._size, self._counted = len(workers), now
+            if workers:
+                self._staffed = now
+            elif now - self._staffed > NO_WORKER_SECONDS:
+                raise EvosynthError(
+                    f"The Dask scheduler at {self._address} has had no worker for {NO_WORKER_SECONDS} s."
+                )
+        return max(self._size, 1)
+
+    def submit(self, work: Callable[[Any], Any], item: Any) -> Future[Any]:
+        outcome: Future[Any] = Future()
+
+        def settle(sent: Future[Any]) -> None:
+            try:
+                if isinstance(sent.result(), CancelledError):
+                    raise self._gone
+                outcome.set_result(self._backend.retrieve_result_callback(sent.result())[0])
+            except KilledWorker:
+                outcome.set_exception(WorkerLostError("Every Dask worker that tried it died or stalled."))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        # In a tuple, because the backend parks large arguments on one worker, where they die with it.
+        call = joblib.delayed(_run)((work, item), self._limit)
+        self._backend.submit(BatchedCalls([call], self._backend), lambda _: None).add_done_callback(settle)
+        return outcome
+
+    def _workers(self) -> set[str]:
+        if self._client.status != "running":
+            raise self._gone
+        try:
+            workers = set(self._client.nthreads())
+            if new := sorted(workers - self._checked):
+                versions = self._client.run(
+                    pkgutil.resolve_name, "evosynth:__version__", workers=new, on_error="return"
+                )
+                for worker, version in versions.items():
+                    if not isinstance(version, OSError):  # it has only just died
+                        _require_version(f"The Dask worker at {worker}", version)
+                self._checked |= workers
+        except (OSError, RuntimeError) as error:
+            raise self._gone from error
+        return workers
+
+
+@contextmanager
+def dask_pool(address: str, timeout: float | None) -> Iterator[_DaskPool]:
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise EvosynthError(
+            f"No Dask scheduler answers at {address}; give the address that `dask scheduler` prints."
+        ) from error
+    with client:
+        try:
+            version = client.run_on_scheduler(pkgutil.resolve_name, "evosynth:__version__")
+        except ImportError as error:
+            version = error
+        _require_version(f"The Dask scheduler at {address}", version)
+        with joblib.parallel_config(backend="dask", client=client):
+            backend = get_active_backend()[0]
+        backend.start_call()
+        try:
+            yield _DaskPool(address, client, backend, timeout)
+        finally:
+            backend.abort_everything()
+            backend.stop_call()
+
+
+def _require_version(who: str, version: object) -> None:
+    if version != __version__:
+        found = f"evosynth {version}" if isinstance(version, str) else "no evosynth"
+        raise EvosynthError(f"{who} has {found}; install evosynth {__version__} there.")
+
+
+def _run(task: tuple[Callable[[Any], Any], Any], limit: float | None) -> Any:
+    """A stalled worker ends itself, even inside Praat. Dask then restarts it and tries the task again."""
+    work, item = task
+    with _turn:
+        if limit:
+            faulthandler.dump_traceback_later(limit, exit=True, file=_STANDARD_ERROR)
+        try:
+            return work(item)
+        finally:
+            faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,62 @@
+import errno
+from pathlib import Path
+
+import pytest
+
+from evosynth.common.errors import EvosynthError
+from evosynth.common.folders import OutputFolder, write_atomically, written_entries
+
+
+def save(path, request, overwrite=False, **files):
+    with OutputFolder(path, request, overwrite=overwrite).staged() as stage:
+        for name, text in files.items():
+            (stage / name).write_text(text)
+
+
+def test_the_same_request_may_write_again_and_another_may_not(tmp_path):
+    save(tmp_path, {"seed": 1}, a="first")
+    save(tmp_path, {"seed": 1}, a="again")
+    with pytest.raises(EvosynthError, match="--overwrite"):
+        save(tmp_path, {"seed": 2}, a="other")
+    assert (tmp_path / "a").read_text() == "again"
+
+
+def test_overwriting_removes_the_old_result_and_nothing_else(tmp_path):
+    save(tmp_path, 1, a="old", b="old")
+    (tmp_path / "mine").write_text("notes")
+    save(tmp_path, 2, overwrite=True, a="new")
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["a", "mine"]
+    assert written_entries(tmp_path) == {"a"}
+
+
+def test_a_file_that_evosynth_did_not_write_is_not_replaced(tmp_path):
+    (tmp_path / "a").write_text("mine")
+    with pytest.raises(EvosynthError, match="already exists"):
+        save(tmp_path, 1, a="result")
+    assert (tmp_path / "a").read_text() == "mine"
+
+
+def test_a_failure_leaves_no_folder(tmp_path):
+    with pytest.raises(KeyError), OutputFolder(tmp_path / "out", 1).staged() as stage:
+        (stage / "a").write_text("half")
+        raise KeyError
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_file_in_the_way_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(EvosynthError, match="is a file"):
+        OutputFolder(tmp_path / "file" / "out", 1)
+
+
+def test_a_full_disk_leaves_the_old_file_and_names_it(tmp_path, monkeypatch):
+    def write_half(path, content):
+        path.write_text("ha")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "a").write_text("old")
+    monkeypatch.setattr(Path, "write_bytes", write_half)
+    with pytest.raises(OSError, match="No space") as caught:
+        write_atomically(tmp_path / "a", b"half")
+    assert caught.value.filename == str(tmp_path / "a")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
