@@ -1,0 +1,15 @@
+"""The columns of a batch's results.csv."""
+
+from evosynth.results.table import COLUMNS as FIT_COLUMNS
+
+DESCRIPTION = ("file", "talker", "label", "word", "channel", "start", "end", "at")
+MEASUREMENT = ("confidence", "target_ceiling")
+_AFTER_REASON, _AFTER_FLAGS = FIT_COLUMNS.index("reason") + 1, FIT_COLUMNS.index("flags") + 1
+COLUMNS = (
+    *FIT_COLUMNS[:_AFTER_REASON],
+    *DESCRIPTION,
+    *FIT_COLUMNS[_AFTER_REASON:_AFTER_FLAGS],
+    *MEASUREMENT,
+    *FIT_COLUMNS[_AFTER_FLAGS:],
+)
+TEXT_COLUMNS = ("id", "status", "reason", "file", "talker", "label", "word", "wav", "flags", "speaker")

@@ -1,0 +1,100 @@
+"""Two passes over a corpus: what each token says about its talker, then every token with that in mind."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from evosynth.analysis.talkers import FEWEST_TOKENS, TalkerPrior, TokenSummary, pool_talker
+from evosynth.analysis.vowel import Choices
+from evosynth.common.errors import EvosynthError
+from evosynth.common.types import Progress
+from evosynth.corpus.store import Store
+from evosynth.corpus.tasks import Analysis, MeasureTask, read_clips, run_measuring
+from evosynth.corpus.tokens import Token
+
+Priors = Mapping[str, TalkerPrior | None]
+Spread = Callable[..., Any]
+"""`parallel_map`, with the choice of workers filled in."""
+
+
+def measure_corpus(
+    tokens: Sequence[Token], fixed: Choices, store: Store, spread: Spread, progress: Progress
+) -> dict[str, Analysis]:
+    """By id, for the tokens that need measuring. `fixed` holds what the user set for all of them."""
+
+    def run_pass(stage: str, chosen: Sequence[Token], priors: Priors | None) -> dict[str, Analysis]:
+        return _run_pass(
+            chosen, fixed, priors, store, spread, lambda done: progress(stage, done, len(chosen))
+        )
+
+    tokens = [token for token in tokens if token.needs_measuring]
+    counts = Counter(token.talker for token in tokens)
+    pooled = [token for token in tokens if token.talker and counts[token.talker] >= FEWEST_TOKENS]
+    first = run_pass("Getting to know the talkers", pooled, None)
+    summaries: dict[str, list[TokenSummary]] = defaultdict(list)
+    for token in pooled:
+        if (summary := first[token.id].summary) is not None:
+            summaries[token.talker].append(summary)
+    priors = {talker: _coarse(pool_talker(found)) for talker, found in summaries.items()}
+    return run_pass("Measuring", tokens, priors)
+
+
+def _coarse(prior: TalkerPrior | None) -> TalkerPrior | None:
+    """Hertz to a quarter tone and shares to 2%, so that one more token seldom changes a talker's others."""
+
+    def rounded(value: float) -> float:
+        return round(2 ** (round(24 * math.log2(value)) / 24), 1) if value > 1 else round(50 * value) / 50
+
+    return prior and TalkerPrior(*map(rounded, msgspec.structs.astuple(prior)))
+
+
+def _run_pass(
+    tokens: Sequence[Token],
+    fixed: Choices,
+    priors: Priors | None,
+    store: Store,
+    spread: Spread,
+    show: Callable[[int], None],
+) -> dict[str, Analysis]:
+    """Without `priors`, this is the first pass."""
+    analyses: dict[str, Analysis] = {}
+    awaited: dict[str, list[str]] = {}
+
+    def settle(identifier: str, analysis: Analysis) -> None:
+        analyses[identifier] = analysis
+        show(len(analyses))
+
+    def missing() -> Iterator[MeasureTask]:
+        for token in tokens:
+            assert token.path is not None
+            choices = replace(fixed, start=token.start, end=token.end, at=token.at, channel=token.channel)
+            try:
+                clips = read_clips(token.path, token.name, choices)
+            except (EvosynthError, ValueError) as error:
+                settle(token.id, Analysis("", reason=token.explain(error)))
+                continue
+            task = MeasureTask(clips, choices, (priors or {}).get(token.talker), priors is None)
+            if known := store.analysis(task.key):
+                settle(token.id, known)
+            elif task.key in awaited:
+                awaited[task.key].append(token.id)
+            else:
+                awaited[task.key] = [token.id]
+                yield task
+
+    def lost(task: MeasureTask, reason: str) -> Analysis:
+        return Analysis(task.key, reason=reason, passing=True)
+
+    if tokens:
+        show(0)
+    with closing(spread(run_measuring, missing(), on_lost=lost)) as outcomes:
+        for analysis in outcomes:
+            store.add_analysis(analysis)
+            for identifier in awaited.pop(analysis.key):
+                settle(identifier, analysis)
+    return analyses

@@ -1,0 +1,42 @@
+"""The region of the vowel chart that a speaker's tract can reach."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from evosynth.common.types import Floats, Integers
+from evosynth.evolution.aiming import SHAPING, resonances
+from evosynth.evolution.limits import Limits
+from evosynth.voice.muscles import MUSCLES
+from evosynth.voice.shape import genes_to_articulators, tract_sections
+
+_DIRECTIONS, _ROUNDS, _CHILDREN = 40, 16, 12
+_NARROWEST = 1e-3  # metres at size 1; beyond this a vowel turns into a fricative
+
+
+def extreme_shapes(limits: Limits) -> Floats:
+    """(n, 28) genes of open tracts that lie furthest out on the F1–F2 plane, in each direction."""
+    rng = np.random.default_rng(0)
+    shapes = limits.clip(np.zeros((1, len(MUSCLES))))
+    for step in np.geomspace(0.6, 0.08, _ROUNDS):
+        children = shapes[np.arange(_DIRECTIONS * _CHILDREN) % len(shapes)]
+        children[:, SHAPING] += rng.normal(0, step, (len(children), len(SHAPING)))
+        children = limits.clip(children)
+        widths, lengths = tract_sections(genes_to_articulators(children), 1.0)
+        is_open = (widths.min(axis=1) > _NARROWEST) & (lengths.min(axis=1) > _NARROWEST)
+        shapes = np.concatenate([shapes, children[is_open]])
+        shapes = shapes[_outermost(resonances(shapes, 1.0)[:, :2])]
+    return shapes
+
+
+def reachable_outline(shapes: Floats, sizes: Iterable[float]) -> Floats:
+    """The (n, 2) corners, as F1 and F2, of the region that `shapes` span in speakers of these sizes."""
+    points = np.concatenate([resonances(shapes, size)[:, :2] for size in sizes])
+    return points[_outermost(points)]
+
+
+def _outermost(hertz: Floats) -> Integers:
+    """The corners of the points' hull, in order. On linear axes it cannot cross the line F1 = F2."""
+    angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False)
+    furthest = (hertz @ np.array([np.cos(angles), np.sin(angles) / 3])).argmax(axis=0)
+    return np.array(list(dict.fromkeys(furthest.tolist())))

@@ -1,0 +1,89 @@
+"""A token's target, and its row before it is fitted."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evosynth.analysis.audio import read_audio
+from evosynth.analysis.measure import Measurement
+from evosynth.common.errors import EvosynthError
+from evosynth.corpus.columns import COLUMNS, TEXT_COLUMNS
+from evosynth.corpus.tasks import Analysis
+from evosynth.corpus.tokens import Token
+from evosynth.evolution.targets import TYPED_DURATION, Target
+from evosynth.results.table import target_cells
+
+TYPED = "typed"
+Row = dict[str, Any]
+
+
+def token_target(token: Token, analysis: Analysis | None) -> Target:
+    """The typed values, and measured ones where there are none. Raises with the token's reason."""
+    if token.fault or (analysis and analysis.reason):
+        raise EvosynthError(token.fault or (analysis and analysis.reason))
+    found = analysis.measurement if analysis else None
+    if found is None:
+        target = Target.typed([hertz or 0.0 for hertz in token.typed], name=token.id)
+        return replace(target, duration=TYPED_DURATION if token.duration is None else token.duration)
+    target = Target.measured(found, name=token.id)
+    if all(hertz is None for hertz in token.typed):
+        return target
+    mixed = [
+        measured if typed is None else typed
+        for typed, measured in zip(token.typed, target.hertz, strict=True)
+    ]
+    return replace(target, hertz=Target.typed(mixed).hertz)
+
+
+def with_recording(target: Target, token: Token) -> Target:
+    """Add the vowel's own sound, for listening. Typed values can do without it."""
+    where: Token | Measurement = target.measurement or token
+    if token.path is not None and where.start is not None and where.end is not None:
+        with suppress(EvosynthError, ValueError):
+            audio = read_audio(token.path, start=where.start, end=where.end, channel=where.channel)
+            if audio.samples.std() > 0:
+                return replace(target, audio=replace(audio, name=token.name))
+    return target
+
+
+def token_row(token: Token, out: Path) -> Row:
+    """What is known before measuring. `file` is relative to `out`, so the table can serve as input."""
+    return {
+        "id": token.id,
+        "file": _relative(token.path, out) if token.path else "",
+        **{
+            name: getattr(token, name)
+            for name in ("talker", "label", "word", "channel", "start", "end", "at")
+        },
+        **token.carried,
+    }
+
+
+def target_row(target: Target, token: Token) -> Row:
+    found = target.measurement
+    flags = [*(found.flags if found else ()), *([TYPED] if token.path and any(token.typed) else [])]
+    row = {"status": "measured", **target_cells(target.hertz), "flags": " ".join(flags)}
+    if found:
+        row |= {name: getattr(found, name) for name in ("channel", "start", "end", "at", "confidence")}
+        row["target_ceiling"] = found.ceiling
+    return row
+
+
+def results_frame(rows: Iterable[Row], carried: Iterable[str]) -> pd.DataFrame:
+    """Text is never missing, and numbers are floats, whichever rows there are."""
+    carried = list(carried)
+    frame = pd.DataFrame(list(rows), columns=[*COLUMNS, *carried], dtype=object)
+    texts = [*TEXT_COLUMNS, *carried]
+    frame[texts] = frame[texts].fillna("")
+    return frame.astype({name: float for name in COLUMNS if name not in texts}).astype({"channel": "Int64"})
+
+
+def _relative(path: Path, out: Path) -> str:
+    with suppress(ValueError):  # On Windows, another drive has no relative path.
+        path = Path(os.path.relpath(path.parent.resolve() / path.name, out.resolve()))
+    return path.as_posix().encode(errors="backslashreplace").decode()

@@ -1,0 +1,203 @@
+"""A whole batch: measure every token, then fit those that are not in the folder yet."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evosynth.analysis.vowel import Choices
+from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.tables import table_bytes
+from evosynth.common.types import Progress, no_progress
+from evosynth.common.workers import job_count, parallel_map
+from evosynth.corpus.measuring import Spread, measure_corpus
+from evosynth.corpus.reading import read_corpus
+from evosynth.corpus.rows import Row, results_frame, target_row, token_row, token_target, with_recording
+from evosynth.corpus.store import ENTRIES, Store, open_store, token_folder
+from evosynth.corpus.tasks import Analysis, FitTask, Fitted, Writer, digest, run_fitting
+from evosynth.corpus.tokens import Selection, Token
+from evosynth.evolution.fit_settings import FitSettings
+from evosynth.evolution.targets import LONGEST, Target
+from evosynth.results.folder import write_result
+from evosynth.voice.muscles import MUSCLES
+from evosynth.voice.synthesis import MAX_SEED, synthesise
+
+NOT_YET = "Not fitted yet; run the same command again."
+_TIMEOUT = 60.0
+_PRAAT_SLOWNESS = 30
+# results.csv is rewritten this often, in seconds, unless that would take over a fiftieth of the time.
+_REFRESH, _REFRESH_SHARE = 5.0, 50
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """`table` is results.csv, a row per token. `fitted` counts the tokens that this run had to fit."""
+
+    table: pd.DataFrame = field(repr=False)
+    folder: Path
+    notes: list[str]
+    fitted: int
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of tokens of each status that occurs."""
+        counts = self.table["status"].value_counts()
+        return {
+            name: int(counts[name])
+            for name in ("matched", "approximate", "measured", "failed")
+            if name in counts
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """`fixed` holds the choices for measuring every token. `write` makes the files of a token's folder."""
+
+    selection: Selection
+    fixed: Choices
+    settings: FitSettings
+    seed: int = 0
+    measure_only: bool = False
+    timeout: float | None = None
+    write: Writer = write_result
+
+    def __post_init__(self) -> None:
+        require_between("seed", self.seed, 0, MAX_SEED)
+        if self.timeout is not None:
+            require_between("timeout", self.timeout, 1, 10**6)
+
+    def fitting_timeout(self, longest: float) -> float:
+        """Far more than a fit of `longest` seconds needs."""
+        settings = self.settings
+        search = max(1, settings.generations / 20) * (_PRAAT_SLOWNESS if settings.engine == "praat" else 1)
+        return self.timeout or _TIMEOUT * settings.articulations * max(search, settings.duration or longest)
+
+
+def run_batch(
+    source: Path,
+    out: Path,
+    plan: Plan,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = no_progress,
+) -> BatchResult:
+    """Write results.csv and the tokens' folders into `out`, doing only what is missing there."""
+    spread = partial(parallel_map, jobs=job_count(jobs), scheduler=scheduler, ordered=False)
+    if any(source.resolve().is_relative_to(out.resolve() / name) for name in ENTRIES):
+        raise EvosynthError(f"The results would replace {source}; choose another --out.")
+    corpus = read_corpus(source, plan.selection)
+    tokens = corpus.tokens
+    fitting = None if plan.measure_only else digest(plan.settings, plan.seed)
+    identifiers = [token.id for token in tokens]
+    with open_store(out, identifiers, measuring=plan.fixed, fitting=fitting, overwrite=overwrite) as store:
+        analyses = measure_corpus(
+            tokens, plan.fixed, store, partial(spread, timeout=plan.timeout or _TIMEOUT), progress
+        )
+        if fitting is not None:
+            store.begin_fitting(fitting)
+        sheet = _Sheet(tokens, store)
+        pending = [
+            (token, target)
+            for token in tokens
+            if (target := sheet.enter(token, analyses.get(token.id), plan.measure_only))
+        ]
+        unfitted = {token.id for token, _ in pending}
+        store.keep_only(name for name, row in sheet.rows.items() if row.get("wav") or name in unfitted)
+        table = sheet.save()
+        if plan.measure_only or not pending:
+            return BatchResult(table, out, store.notes + corpus.notes, 0)
+        if scheduler is None:
+            _compile_once(progress)
+        try:
+            _fit_all(pending, plan, sheet, spread, progress)
+        finally:
+            table = sheet.save()
+        return BatchResult(table, out, store.notes + corpus.notes, len(pending))
+
+
+class _Sheet:
+    """The rows of results.csv, in the order of the input."""
+
+    def __init__(self, tokens: Sequence[Token], store: Store) -> None:
+        self.store = store
+        self.rows: dict[str, Row] = {token.id: token_row(token, store.path) for token in tokens}
+        self._carried = list(tokens[0].carried)
+        self._due = 0.0
+
+    def enter(self, token: Token, analysis: Analysis | None, measure_only: bool) -> Target | None:
+        """Fill in what is known of a token, and return its target if that has no fit yet."""
+        try:
+            target = token_target(token, analysis)
+        except EvosynthError as error:
+            self.rows[token.id] |= {"status": "failed", "reason": str(error)}
+            return None
+        self.rows[token.id] |= target_row(target, token) | {"reason": "" if measure_only else NOT_YET}
+        if self.store.fitting:
+            row = self.store.fitted_row(token.id, self.key(with_recording(target, token)))
+            if row is not None:
+                self._add_fit(token.id, row)
+                return None
+        return target
+
+    def key(self, target: Target) -> str:
+        parts = (target.name, target.hertz.tolist(), target.duration, target.measurement, target.audio)
+        return digest(self.store.fitting, *parts)
+
+    def add(self, fitted: Fitted) -> None:
+        if fitted.reason:
+            self.rows[fitted.identifier] |= {"status": "failed", "reason": fitted.reason}
+        else:
+            self.store.add_fit(fitted)
+            self._add_fit(fitted.identifier, fitted.row)
+        if time.monotonic() > self._due:
+            self.save()
+
+    def _add_fit(self, identifier: str, row: Row) -> None:
+        self.rows[identifier] |= {name: cell for name, cell in row.items() if name != "flags"}
+
+    def save(self) -> pd.DataFrame:
+        started = time.monotonic()
+        frame = results_frame(self.rows.values(), self._carried)
+        self.store.write_table(table_bytes(frame))
+        self._due = started + max(_REFRESH, _REFRESH_SHARE * (time.monotonic() - started))
+        return frame
+
+
+def _fit_all(
+    pending: Sequence[tuple[Token, Target]], plan: Plan, sheet: _Sheet, spread: Spread, progress: Progress
+) -> None:
+    def tasks() -> Iterator[FitTask]:
+        for token, bare in pending:
+            target = with_recording(bare, token)
+            folder = token_folder(token.id)
+            yield FitTask(token.id, folder, sheet.key(target), target, plan.settings, plan.seed, plan.write)
+
+    def lost(task: FitTask, reason: str) -> Fitted:
+        return Fitted(task.identifier, task.key, {}, {}, reason)
+
+    timeout = plan.fitting_timeout(min(max(target.duration for _, target in pending), LONGEST))
+    progress("Fitting", 0, len(pending))
+    with closing(spread(run_fitting, tasks(), timeout=timeout, on_lost=lost)) as outcomes:
+        for done, fitted in enumerate(outcomes, start=1):
+            sheet.add(fitted)
+            progress("Fitting", done, len(pending))
+
+
+def _compile_once(progress: Progress) -> None:
+    """Fill numba's cache here, so that the workers do not all compile the same code."""
+    from evosynth.common.compiling import announce_compiling
+    from evosynth.evolution.aiming import resonances
+    from evosynth.voice.shape import outline
+
+    with announce_compiling(progress):
+        genes = np.zeros((1, len(MUSCLES)))
+        resonances(genes, 1.0)
+        outline(genes[0], 1.0)
+        synthesise(genes, duration=0.02, engine="fast")

@@ -1,0 +1,160 @@
+"""What a worker does for one token. Tasks hold samples and values, and never a path."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evosynth.analysis.audio import Audio, audio_info, read_audio, require_times
+from evosynth.analysis.measure import Measurement, measure, summarise_token
+from evosynth.analysis.talkers import TalkerPrior, TokenSummary
+from evosynth.analysis.voicing import NoVowelError
+from evosynth.analysis.vowel import LONGEST, Choices
+from evosynth.common.errors import EvosynthError
+from evosynth.evolution.fit_settings import FitSettings
+from evosynth.evolution.targets import Target
+from evosynth.results.result import FitResult
+from evosynth.results.table import result_row
+
+ORIGINAL = "original.wav"
+# Seconds read beyond `start` and `end`, and around a lone `at`: a little more than `measure` looks at.
+_CONTEXT, _AROUND = 0.15, 3.0
+
+Writer = Callable[[FitResult, Path], None]
+
+
+class Analysis(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The answer to the `MeasureTask` with this `key`. A `passing` failure is no fault of the token."""
+
+    key: str
+    summary: TokenSummary | None = None
+    measurement: Measurement | None = None
+    reason: str = ""
+    passing: bool = False
+
+
+@dataclass(frozen=True)
+class MeasureTask:
+    """`clips` are the channels to try, loudest first. The first pass only summarises."""
+
+    clips: tuple[Audio, ...]
+    choices: Choices
+    prior: TalkerPrior | None
+    is_first_pass: bool
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.choices, self.prior, self.is_first_pass, *self.clips)
+
+
+@dataclass(frozen=True)
+class FitTask:
+    identifier: str
+    folder: str
+    key: str
+    target: Target
+    settings: FitSettings
+    seed: int
+    write: Writer
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A token's row and the files of its folder by relative path, or the `reason` why there are none."""
+
+    identifier: str
+    key: str
+    row: dict[str, Any]
+    files: dict[str, bytes]
+    reason: str = ""
+
+
+def digest(*parts: object) -> str:
+    """Identify a piece of work by everything that decides its result."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Audio):
+            hasher.update(part.samples.tobytes())
+            part = (part.rate, part.start, part.channel, part.name)
+        hasher.update(msgspec.json.encode(part, order="sorted") + b"\n")
+    return hasher.hexdigest()[:24]
+
+
+def read_clips(path: Path, name: str, choices: Choices) -> tuple[Audio, ...]:
+    """Only the part of a recording that a token needs, so that the recording may be hours long."""
+    info = audio_info(path)
+    start, end, at = choices.start, choices.end, choices.at
+    require_times(str(path), 0.0, info.duration, start=start, end=end, at=at)
+    if start is None:
+        start = 0.0 if at is None else max(0.0, at - _AROUND)
+    if end is None:
+        end = info.duration if at is None else min(info.duration, at + _AROUND)
+    if end - start > LONGEST:
+        raise EvosynthError(
+            f"{path} has {end - start:,.0f} s to search, and the limit is {LONGEST:.0f} s; "
+            "mark its vowels in a TextGrid of the same name, or give their start and end in a table."
+        )
+    first, last = max(0.0, start - _CONTEXT), min(info.duration, end + _CONTEXT)
+    channels = [choices.channel] if choices.channel else range(1, info.channels + 1)
+    clips = [replace(read_audio(path, start=first, end=last, channel=n), name=name) for n in channels]
+    if len(clips) > 1:
+        clips.sort(key=lambda clip: -clip.between(start - 0.05, end + 0.05).samples.var())
+    return tuple(clips)
+
+
+def run_measuring(task: MeasureTask) -> Analysis:
+    choices = task.choices
+    times: dict[str, Any] = {"start": choices.start, "end": choices.end, "at": choices.at}
+
+    def analyse(clip: Audio) -> Analysis:
+        if task.is_first_pass:
+            return Analysis(task.key, summary=summarise_token(clip, **times))
+        found = measure(
+            clip,
+            **times,
+            ceiling=choices.ceiling,
+            pitch_floor=choices.pitch_floor,
+            pitch_ceiling=choices.pitch_ceiling,
+            prior=task.prior,
+        )
+        return Analysis(task.key, measurement=found)
+
+    reasons = []
+    for clip in task.clips:
+        try:
+            return analyse(clip)
+        except NoVowelError as error:  # The loudest channel may hold only noise.
+            reasons.append(str(error))
+        except Exception as error:
+            return Analysis(task.key, reason=_reason(error), passing=not isinstance(error, EvosynthError))
+    return Analysis(task.key, reason=reasons[0])
+
+
+def run_fitting(task: FitTask) -> Fitted:
+    from evosynth.evolution.fit import fit_target
+
+    try:
+        result = fit_target(task.target, task.settings, seed=task.seed)
+        with tempfile.TemporaryDirectory(prefix="evosynth-") as scratch:
+            task.write(result, Path(scratch))
+            paths = sorted(path for path in Path(scratch).rglob("*") if path.is_file())
+            files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
+    except Exception as error:
+        return Fitted(task.identifier, task.key, {}, {}, _reason(error))
+    if result.original:
+        files[ORIGINAL] = result.original
+    return Fitted(
+        task.identifier, task.key, result_row(result, identifier=task.identifier, folder=task.folder), files
+    )
+
+
+def _reason(error: Exception) -> str:
+    """One token must never stop the rest, so even a fault of evosynth's own becomes its reason."""
+    if isinstance(error, EvosynthError):
+        return str(error)
+    return f"Unexpected {type(error).__name__}: {' '.join(str(error).split()).rstrip('.')}."

@@ -1,0 +1,133 @@
+"""What a corpus is made of, and how its tokens are named."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from evosynth.analysis.labels import matching_labels, user_pattern, vowel_labels
+from evosynth.common.errors import require_between
+
+TOO_SHORT = "Too short"
+_PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Token:
+    """One vowel of a corpus. `name` is its recording's path as the user knows it."""
+
+    id: str
+    path: Path | None = None
+    name: str = ""
+    talker: str = ""
+    label: str = ""
+    word: str = ""
+    channel: int | None = None
+    start: float | None = None
+    end: float | None = None
+    at: float | None = None
+    typed: tuple[float | None, ...] = (None, None, None, None)
+    """Those of F0–F3 that are given, and so not measured."""
+    fault: str = ""
+    """Why nothing can be done with it."""
+    carried: dict[str, str] = field(default_factory=dict)
+    """The other cells of its row, by header."""
+
+    @property
+    def needs_measuring(self) -> bool:
+        return not self.fault and self.path is not None and None in self.typed
+
+    @property
+    def duration(self) -> float | None:
+        return None if self.start is None or self.end is None else self.end - self.start
+
+    def explain(self, error: Exception) -> str:
+        """The error's sentence, which must not depend on where the corpus is kept."""
+        folder = f"{self.path.parent}{os.sep}" if self.path and self.path.parent.parts else ""
+        return printable(str(error).replace(folder, "", 1))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`notes` tell of input that gave no token, or was read in a way that the user should know of."""
+
+    tokens: list[Token]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The options of `batch` that say which tokens there are."""
+
+    tier: str | None = None
+    labels: str | None = None
+    talker: str | None = None
+    channel: int | None = None
+    min_duration: float = 0.05
+    use_formants: bool | None = None
+
+    def __post_init__(self) -> None:
+        require_between("--min-duration in seconds", self.min_duration, 0, 5)
+        if self.channel is not None:
+            require_between("channel", self.channel, 1, 1024)
+        user_pattern("--labels", self.labels or "")
+        user_pattern("--talker", self.talker or "")
+
+    def chosen_labels(self, labels: Iterable[str]) -> set[str]:
+        if self.labels is None:
+            return vowel_labels(labels)
+        return matching_labels(labels, user_pattern("--labels", self.labels))
+
+    def apply(self, token: Token) -> Token:
+        """Fill in the channel and the talker, and mark a token that is too short."""
+        talker, fault, duration = token.talker, token.fault, token.duration
+        if self.talker is not None and (found := user_pattern("--talker", self.talker).search(token.name)):
+            talker = found[found.lastindex or 0]
+        if not fault and duration is not None and 0 <= duration < self.min_duration - 1e-6:
+            fault = (
+                f"{TOO_SHORT}: {1000 * duration:.4g} ms is below the minimum length of "
+                f"{1000 * self.min_duration:g} ms (--min-duration)."
+            )
+        return replace(token, talker=talker, fault=fault, channel=self.channel or token.channel)
+
+
+def printable(text: str) -> str:
+    """A file's name may hold bytes that are not text, and macOS splits its accents."""
+    return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
+
+
+def timed_id(stem: str, seconds: float | None) -> str:
+    """'talk' at 1.5 s is 'talk_0001500', which stays the same when other tokens come and go."""
+    return stem if seconds is None else f"{stem}_{1000 * seconds:07.0f}"
+
+
+def with_unique_ids(tokens: Iterable[Token]) -> list[Token]:
+    """The second token of a name gets '-2', and so on."""
+    tokens = list(tokens)
+    taken = {token.id for token in tokens}
+    counts: Counter[str] = Counter()
+    for index, token in enumerate(tokens):
+        counts[token.id] += 1
+        if counts[token.id] > 1:
+            while (identifier := f"{token.id}-{counts[token.id]}") in taken:
+                counts[token.id] += 1
+            taken.add(identifier)
+            tokens[index] = replace(token, id=identifier)
+    return tokens
+
+
+def folder_name(identifier: str) -> str:
+    """A name that every file system allows and tells apart from that of any other id, whatever its case.
+
+    >>> folder_name("m02ae"), folder_name("../Ann/É")
+    ('m02ae', 'ann_e~6ad4c3e0fb')
+    """
+    if _PLAIN_NAME.fullmatch(identifier):
+        return identifier
+    letters = unicodedata.normalize("NFKD", identifier).encode("ascii", "ignore").decode().lower()
+    stem = re.sub(r"[^a-z0-9-]+", "_", letters)[-48:].strip("_-")
+    return f"{stem or 'token'}~{hashlib.sha256(identifier.encode()).hexdigest()[:10]}"

@@ -1,0 +1,156 @@
+"""The page of a batch: a vowel chart for each talker, and the list of tokens."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+
+from evosynth.analysis.measure import FLAGS
+from evosynth.common.types import Floats
+from evosynth.corpus.columns import COLUMNS
+from evosynth.corpus.rows import TYPED
+from evosynth.corpus.run import BatchResult
+from evosynth.corpus.store import PAGE
+from evosynth.corpus.tasks import ORIGINAL
+from evosynth.corpus.tokens import TOO_SHORT
+from evosynth.evolution.limits import Limits
+from evosynth.report.charts import Chart, vowel_chart
+from evosynth.report.page import write_page
+from evosynth.results.folder import WAV
+from evosynth.results.table import TARGET_COLUMNS
+
+_MOST_SYMBOLS = 30
+_MOST_NOTES = 50
+_PLOTTED = ["id", "label", "target_f1", "target_f2", "f1", "f2", "is_doubtful"]
+
+
+@dataclass(frozen=True)
+class TalkerChart:
+    """`marks` has each token's number in the list, its row, and whether it is doubtful."""
+
+    name: str
+    index: int
+    chart: Chart
+    region: Floats
+    marks: list[tuple[int, Any, bool]]
+    symbols: list[tuple[str, float, float]]
+
+    @property
+    def outline(self) -> str:
+        """The region's edges are straight in hertz, and so curved on the chart."""
+        steps = np.linspace(0, len(self.region), 8 * len(self.region), endpoint=False)
+        corners = np.arange(len(self.region))
+        f1, f2 = (np.interp(steps, corners, hertz, period=len(corners)) for hertz in self.region.T)
+        return self.chart.points(f2, f1)
+
+
+def write_batch_page(result: BatchResult, *, name: str, limits: Limits) -> None:
+    table = _doubtful_first(result.table)
+    region = _region_finder(limits)
+    talkers = {talker: index for index, talker in enumerate(sorted(set(table["talker"])))}
+    tokens = [_listed(row, result) for row in table.itertuples()]
+    fields = {name for token in tokens for name, value in token.items() if value not in ("", None)}
+    charts = [
+        _talker_chart(str(talker), talkers[talker], rows, region)
+        for talker, rows in table.dropna(subset="target_f1").groupby("talker")
+    ]
+    write_page(
+        result.folder / PAGE,
+        "batch.html",
+        name=name,
+        counts=result.counts,
+        doubtful=int(table["is_doubtful"].sum()),
+        error=table["error"].median() if table["error"].notna().any() else None,
+        notes=result.notes[:_MOST_NOTES],
+        more_notes=max(0, len(result.notes) - _MOST_NOTES),
+        charts=charts,
+        talkers=list(talkers),
+        tokens=tokens,
+        fields=fields | {"reason"},
+        flags=FLAGS | {TYPED: "the target was typed in the table, wholly or in part"},
+    )
+
+
+def _doubtful_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Faults, doubtful targets, poor copies, flagged tokens, the rest, and last those skipped as short."""
+    flags = table["flags"].str.split().map(set)
+    is_skipped = table["reason"].str.startswith(TOO_SHORT)
+    rank = np.select(
+        [
+            is_skipped,
+            table["status"] == "failed",
+            flags.map(lambda raised: "doubtful" in raised),
+            table["status"] == "approximate",
+            flags.map(lambda raised: bool(raised - {TYPED})),
+        ],
+        [5, 0, 1, 2, 3],
+        4,
+    )
+    own = table[list(COLUMNS)].assign(rank=rank, is_doubtful=rank <= 2)
+    return own.sort_values(["rank", "confidence", "error"], ascending=[True, True, False], ignore_index=True)
+
+
+def _region_finder(limits: Limits) -> Callable[[tuple[float, ...]], Floats]:
+    """The search for extreme shapes needs numba, so it waits until a chart has a copy on it."""
+
+    @cache
+    def shapes() -> Floats:
+        from evosynth.corpus.reach import extreme_shapes
+
+        return extreme_shapes(limits)
+
+    @cache
+    def region(sizes: tuple[float, ...]) -> Floats:
+        from evosynth.corpus.reach import reachable_outline
+
+        return reachable_outline(shapes(), sizes)
+
+    return region
+
+
+def _talker_chart(
+    name: str, index: int, rows: pd.DataFrame, find_region: Callable[[tuple[float, ...]], Floats]
+) -> TalkerChart:
+    sizes = rows["speaker_size"].dropna()
+    region = find_region((sizes.min(), sizes.max())) if len(sizes) else np.empty((0, 2))
+    f1, f2 = (np.outer(rows[[f"target_f{n}", f"f{n}"]], (0.93, 1.07)) for n in (1, 2))
+    marks = [(int(row.Index), row, bool(row.is_doubtful)) for row in rows[_PLOTTED].itertuples()]
+    labelled = rows[rows["label"] != ""]
+    vowels = labelled["label"].str.replace(r"(?<=[A-Z]{2})[0-2]$", "", regex=True)
+    centres = labelled.groupby(vowels)[["target_f1", "target_f2"]].median()
+    commonest = centres.loc[vowels.value_counts().index[:_MOST_SYMBOLS]]
+    symbols = [(str(label)[:12], first, second) for label, first, second in commonest.itertuples()]
+    return TalkerChart(name, index, vowel_chart(f1, f2), region, marks[::-1], symbols)
+
+
+def _listed(row: Any, result: BatchResult) -> dict[str, object]:
+    """A token as the page's script wants it. Addresses are quoted, so a name cannot become a scheme."""
+
+    def number(value: float, digits: int | None = None) -> float | None:
+        return round(value, digits) if math.isfinite(value) else None
+
+    folder = row.wav.removesuffix(WAV)
+    if folder and (result.folder / folder / ORIGINAL).exists():
+        original = quote(folder + ORIGINAL)
+    elif row.file and math.isfinite(row.start + row.end):
+        original = f"./{quote(row.file)}#t={row.start:.3f},{row.end:.3f}"
+    else:
+        original = ""
+    return {
+        **{
+            name: getattr(row, name)
+            for name in ("id", "talker", "label", "word", "status", "reason", "flags")
+        },
+        **{name.removeprefix("target_"): number(getattr(row, name)) for name in TARGET_COLUMNS},
+        "error": number(100 * row.error, 2),
+        "confidence": number(row.confidence, 2),
+        "doubtful": bool(row.is_doubtful),
+        "original": original,
+        "copy": quote(row.wav),
+        "page": quote(folder + PAGE) if folder else "",
+    }
