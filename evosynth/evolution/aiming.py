@@ -13,8 +13,11 @@ from evosynth.voice.speakers import shortest_section
 SHAPING = np.flatnonzero(ARTICULATORS.any(axis=0))
 """The eleven genes that shape the tract."""
 
-_NARROWEST = 2.0e-3  # a narrower gap hisses, and damps F1 until trackers lose it
-_CEILING_WEIGHT = 12
+HEADROOM = 1.05
+"""Trackers that fit five poles read these sounds best with a ceiling this far above the sixth resonance."""
+
+_NARROWEST = 1.5e-3  # a narrower gap hisses, and damps F1 until trackers lose it
+_CEILING_WEIGHT = 15
 _LONGEST_STEP = 0.4
 NUDGES = 1e-2 * np.append(np.abs(ARTICULATORS).max(axis=1), 0.25)
 """The steps in the seven articulators and in log size that give a slope."""
@@ -23,6 +26,12 @@ NUDGES = 1e-2 * np.append(np.abs(ARTICULATORS).max(axis=1), 0.25)
 def resonances(genes: Floats, size: Floats | float) -> Floats:
     """The (..., 8) resonances in Hz of (..., 28) genes."""
     return tube_resonances(*tract_sections(genes_to_articulators(genes), size))
+
+
+def suited_ceiling(sixth_resonance: float, preferred: float) -> float:
+    """The formant ceiling for a tract: the preferred one if that is near enough."""
+    best = HEADROOM * sixth_resonance
+    return preferred if abs(best / preferred - 1) < 0.03 else min(round(best, -2), 10000.0)
 
 
 @dataclass(frozen=True)
@@ -42,11 +51,10 @@ class Aim:
     def tube_misfit(self, widths: Floats, lengths: Floats, size: Floats, wanted: Floats) -> Floats:
         """`misfit` for (..., 27) sections, whose lengths may come from another posture."""
         found = np.log(tube_resonances(widths, lengths))
-        ceiling = np.log(self.ceiling)
-        # Trackers that fit five poles read these sounds best with their ceiling at the sixth resonance.
+        sixth = np.log(self.ceiling / HEADROOM)
         excesses = [
-            _CEILING_WEIGHT * (found[..., 5] - ceiling),
-            _CEILING_WEIGHT * (ceiling - 0.03 - found[..., 5]),
+            _CEILING_WEIGHT * (found[..., 5] - sixth),
+            _CEILING_WEIGHT * (sixth - 0.03 - found[..., 5]),
             10 * (found[..., 2] + 0.15 - found[..., 3]),
             np.linalg.norm(np.maximum(_NARROWEST - widths, 0), axis=-1) / 2e-4,
             (shortest_section(size) - lengths.min(axis=-1)) / 1e-4,

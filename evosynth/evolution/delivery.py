@@ -8,7 +8,7 @@ import numpy as np
 
 from evosynth.common.types import Floats
 from evosynth.evolution.aiming import resonances
-from evosynth.evolution.judging import check_ceilings, fit_error, formant_errors, shortfalls
+from evosynth.evolution.judging import check_ceilings, compensated, fit_error, formant_errors, shortfalls
 from evosynth.evolution.listening import Reading, listen, wav_samples
 from evosynth.evolution.targets import Target
 from evosynth.results.result import Check, FitResult, Step, Vowel, or_none
@@ -39,13 +39,22 @@ class Delivery:
     reading: Reading
 
     @property
+    def resonances(self) -> Floats:
+        return resonances(self.genes, self.voicing.speaker.size)
+
+    @property
+    def compensated(self) -> Floats:
+        """The resonances to aim for next."""
+        return compensated(self.reading, self.target.hertz, self.resonances)
+
+    @property
     def error(self) -> float:
         """On the scale of the search, penalties included."""
-        return fit_error(self.reading, self.target.hertz, resonances(self.genes, self.voicing.speaker.size))
+        return fit_error(self.reading, self.target.hertz, self.resonances)
 
     @property
     def shortfalls(self) -> list[str]:
-        return shortfalls(self.reading, self.target.hertz, resonances(self.genes, self.voicing.speaker.size))
+        return shortfalls(self.reading, self.target.hertz, self.resonances)
 
     def result(self, *, settings: dict[str, Any], history: Sequence[Step], syntheses: int) -> FitResult:
         voicing, reading, faults = self.voicing, self.reading, self.shortfalls

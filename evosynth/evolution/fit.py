@@ -98,7 +98,7 @@ def _one_articulation(
     """Search and confirm. If the match is poor, begin again from another shape."""
     history: list[Step] = []
     confirmed: list[tuple[tuple[bool, float], Delivery]] = []
-    syntheses = 0
+    syntheses, winner = 0, None
     is_rugged = speaker is not None and speaker.name != TAILORED
     for attempt in range(_ATTEMPTS):
         start = seed_search(
@@ -107,7 +107,10 @@ def _one_articulation(
             ceiling=settings.ceiling,
             limits=settings.limits,
             effort=settings.effort,
-            avoid=[*avoid, *(delivery.genes for _, delivery in confirmed[-1:])],
+            # The second attempt corrects the aim. The third tries other folds, or else another shape.
+            wanted=winner.compensated if winner and attempt == 1 else None,
+            other_folds=attempt == 2,
+            avoid=[*avoid, winner.genes] if winner and speaker and attempt == 2 else avoid,
             count=CHILDREN * (2 if is_rugged else 1),
             rng=np.random.default_rng([seed, len(avoid), attempt]),
         )
@@ -129,6 +132,7 @@ def _one_articulation(
         winner = min(confirmed, key=lambda pair: pair[0])[1]
         if _is_within(winner, _GOOD):
             break
+    assert winner is not None
     return winner.result(settings=to_plain(settings), history=history, syntheses=syntheses)
 
 

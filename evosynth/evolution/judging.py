@@ -80,3 +80,9 @@ def shortfalls(reading: Reading, target: Floats, resonances: Floats) -> list[str
     if reading.roughness > MATCHED_ROUGHNESS or reading.wobble > MATCHED_WOBBLE:
         found.append("the voice is rough or unsteady")
     return found
+
+
+def compensated(reading: Reading, target: Floats, resonances: Floats, gains: Floats | float = 1.0) -> Floats:
+    """(3,) resonances that should read as the target's formants, judging by how these resonances read."""
+    is_real = unexplained(reading, resonances) == 0
+    return np.where(is_real, resonances[:3] * (target[1:] / reading.formants[0]) ** gains, target[1:])

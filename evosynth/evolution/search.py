@@ -3,14 +3,13 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from deap import tools
 
 from evosynth.common.types import Floats
 from evosynth.evolution.aiming import SHAPING, resonances
-from evosynth.evolution.judging import UNVOICED, check_ceilings, fit_error, formant_errors, unexplained
+from evosynth.evolution.judging import UNVOICED, check_ceilings, compensated, fit_error, formant_errors
 from evosynth.evolution.limits import Limits
 from evosynth.evolution.listening import Reading, listen
 from evosynth.evolution.loop import Breeding, Generation, Individual, Population, evolve
@@ -25,6 +24,8 @@ ELITE, CHILDREN = 2, 16  # the children fill the fast engine's lanes once
 _PROBE_SECONDS, _PROBE_PERIODS = 0.09, 9
 _CLOSE_ENOUGH = 0.0025
 _PATIENCE = 4
+_SCALE = 0.15
+_GAINS = (2.0, 3.0, 2.0, 2.0)  # the largest overcorrection of F0 and F1–F3
 
 
 def effort_of(genes: Floats) -> Floats:
@@ -67,16 +68,14 @@ class Search:
     def corrected(self, genes: Floats, parents: Floats, readings: Sequence[Reading], gains: Floats) -> Floats:
         """Steer (n, 28) genes to make up (n, 4) `gains` of what their parents missed in F0 and F1–F3."""
         size, hertz, aim = self.start.voicing.speaker.size, self.target.hertz, self.start.aim
-        tubes = resonances(parents, size)
-        heard = np.array([reading.hertz for reading in readings])
-        steps = np.nan_to_num(hertz / heard, nan=1.0) ** gains
-        is_real = np.array(
-            [unexplained(reading, tube) == 0 for reading, tube in zip(readings, tubes, strict=True)]
-        )
-        wanted = np.where(is_real, tubes[:, :3] * steps[:, 1:], hertz[1:])
+        heard = zip(readings, resonances(parents, size), gains, strict=True)
+        wanted = np.array([compensated(reading, hertz, tube, gain[1:]) for reading, tube, gain in heard])
         steered = aim.steer(genes, np.full(len(genes), size), wanted, steps=4, relax=2 * self.effort)[0]
+        rise = (
+            np.nan_to_num(hertz[0] / np.array([reading.f0 for reading in readings]), nan=1.0) ** gains[:, 0]
+        )
         # Pitch goes with the square root of the folds' stiffness.
-        steered[:, TENSOR] = (1 + steered[:, TENSOR]) * np.clip(steps[:, 0], 0.85, 1.15) ** 2 - 1
+        steered[:, TENSOR] = (1 + steered[:, TENSOR]) * np.clip(rise, 0.85, 1.15) ** 2 - 1
         return Limits(aim.low, aim.high).clip(steered)
 
     def generations(self, most: int) -> Iterator[Generation]:
@@ -107,14 +106,17 @@ class Search:
 
         def guide(children: Population) -> None:
             # Burg's reading follows a resonance unevenly between harmonics, so the step's length varies.
-            gains = np.array([[random.uniform(0.3, 1.5) for _ in range(4)] for _ in children])
+            gains = np.array([[0.3 * (most / 0.3) ** random.random() for most in _GAINS] for _ in children])
             steered = self.corrected(
                 np.array(children), np.array(parents), [child.evidence for child in children], gains
             )
             for child, row in zip(children, steered.tolist(), strict=True):
                 child[:] = row
 
-        mutate = partial(tools.mutGaussian, mu=0.0, sigma=spread.tolist(), indpb=0.3)
+        def mutate(child: Individual) -> None:
+            # Some children polish and some explore.
+            tools.mutGaussian(child, 0.0, (spread * _SCALE ** random.random()).tolist(), indpb=0.3)
+
         aim = self.start.aim
         breeding = Breeding(ELITE, select, tools.cxOnePoint, 0.25, mutate, aim.low, aim.high, guide)
         survivors = tools.selBest(population, ELITE + CHILDREN)

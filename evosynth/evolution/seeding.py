@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evosynth.common.types import Floats
-from evosynth.evolution.aiming import SHAPING, Aim, resonances
+from evosynth.evolution.aiming import SHAPING, Aim, resonances, suited_ceiling
 from evosynth.evolution.delivery import Voicing
 from evosynth.evolution.limits import Limits
 from evosynth.evolution.targets import LONGEST, Target
@@ -22,6 +22,7 @@ _SIZES = (0.5, 1.6)
 _STARTS = 48
 _RELAX = 0.5
 _NOSE_SHUT = 0.8
+_BELOW_SECOND_HARMONIC = 1.88  # times F0: an F1 below this needs light folds
 
 
 class Start(NamedTuple):
@@ -57,14 +58,20 @@ def seed_search(
     avoid: Sequence[Floats],
     count: int,
     rng: np.random.Generator,
+    wanted: Floats | None = None,
+    other_folds: bool = False,
 ) -> Start:
-    """Solve the resonances from many starts. Without a `speaker`, the best solution decides its size."""
+    """Solve the resonances from many starts. Without a `speaker`, the best solution decides its size.
+
+    The (3,) `wanted` resonances are the target's formants unless given. `other_folds` tailors the
+    speaker with the kind of folds that would not be the first choice.
+    """
     preferred = ceiling or target.usual_ceiling
-    wanted = np.tile(target.hertz[1:], (_STARTS, 1))
+    goals = np.tile(target.hertz[1:] if wanted is None else wanted, (_STARTS, 1))
     relax = _RELAX * (1 + 20 * effort)
 
     def solve(aim: Aim, genes: Floats, sizes: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
-        genes, sizes, costs = aim.steer(genes, sizes, wanted[: len(genes)], steps=steps, relax=relax)
+        genes, sizes, costs = aim.steer(genes, sizes, goals[: len(genes)], steps=steps, relax=relax)
         costs = costs + 1e3 * (shape_distance(genes, avoid) < 1.2 * DISTINCT)
         order = np.argsort(costs, kind="stable")
         return genes[order], sizes[order], costs[order]
@@ -76,16 +83,14 @@ def seed_search(
     genes, sizes, _ = solve(aim, genes, sizes, 8)
     genes, sizes, _ = solve(aim, genes[: _STARTS // 2], sizes[: _STARTS // 2], 10)
 
-    speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=target.hertz[0])
-    if ceiling is None:
-        sixth = float(resonances(genes[0], speaker.size)[5])
-        ceiling = preferred if abs(sixth / preferred - 1) < 0.03 else min(round(sixth, -2), 10000.0)
+    f0, f1 = target.hertz[:2].tolist()
+    light = (f1 < _BELOW_SECOND_HARMONIC * f0) != other_folds
+    speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=f0, light=light)
+    ceiling = ceiling or suited_ceiling(float(resonances(genes[0], speaker.size)[5]), preferred)
     aim = Aim(ceiling, *limits, speaker.size, speaker.size)
     genes, _, costs = solve(aim, genes, sizes, 6)
     shapes = genes[costs <= 2 * costs[0] + 4]
-    return Start(
-        voicing_of(speaker, ceiling), aim, _with_larynx(shapes, speaker, target.hertz[0], limits, count, rng)
-    )
+    return Start(voicing_of(speaker, ceiling), aim, _with_larynx(shapes, speaker, f0, limits, count, rng))
 
 
 def _with_larynx(
@@ -93,11 +98,11 @@ def _with_larynx(
 ) -> Floats:
     genes = shapes[np.arange(count) % len(shapes)]
     genes[:, VELUM] = _NOSE_SHUT
+    width = rng.uniform(*speaker.glottis_range, count) / speaker.size
     if speaker.name == TAILORED:
-        width, tension = rng.normal(-0.16, 0.04, count) / speaker.size, rng.normal(0, 0.02, count)
+        tension = rng.normal(0, 0.02, count)
     else:  # these folds voice only in patches, so try many settings
         low, high = speaker.pitch_range
-        width = rng.uniform(-0.5, 0.5, count)
         tension = np.interp(f0, (low, high), (-0.5, 0.9)) + rng.normal(0, 0.25, count)
     genes[:, TENSOR] = tension
     genes = limits.clip(genes)

@@ -1,6 +1,7 @@
 """Praat's three speakers, and the constants by which one speaker differs from another."""
 
 import math
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -33,6 +34,8 @@ class Speaker(msgspec.Struct, frozen=True):
     oversampling: int
     pitch_range: tuple[float, float]
     """Roughly what Cricothyroid spans in the main register, in hertz."""
+    glottis_range: tuple[float, float] = (-0.5, 0.5)
+    """The glottal rest widths at which to look for a voice, in millimetres."""
 
     def nearest_f0(self, f0: float) -> float:
         return min(max(f0, self.pitch_range[0]), self.pitch_range[1])
@@ -65,17 +68,41 @@ def find_speaker(speaker: str | Speaker) -> Speaker:
     return SPEAKERS[speaker.lower()]
 
 
-def tailored_speaker(*, size: float, f0: float) -> Speaker:
+class _Folds(NamedTuple):
+    """Constants from a search for steady voicing and for formants that read true over many tract shapes."""
+
+    length: float
+    thicknesses: tuple[float, float]
+    stiffness: float  # of the lower fold, for a voice at 200 Hz
+    tuning: float  # the lower fold's natural frequency over F0
+    upper_mass: float  # over the lower's
+    upper_stiffness: float
+    glottis_range: tuple[float, float]
+
+
+_FIRM = _Folds(0.0105, (2.0e-3, 2.2e-3), 18.5, 0.5, 2.0, 0.85, (-0.23, -0.09))
+# With firm folds the second harmonic outweighs the first, and in a high voice it then passes for F1.
+_LIGHT = _Folds(0.0069, (2.5e-3, 2.2e-3), 24.0, 0.43, 0.58, 0.8, (0.10, 0.22))
+HIGH_VOICE = 170.0
+
+
+def tailored_speaker(*, size: float, f0: float, light: bool | None = None) -> Speaker:
     """A speaker whose folds vibrate near `f0` with Cricothyroid at 0, whatever the tract's shape.
 
-    The constants came from a search for steady voicing and readable formants. The folds are thicker
-    than Praat's own, which also lets the speaker run at a third of the oversampling.
+    `light` folds, the default for a high voice, give a stronger fundamental and more noise. Both kinds
+    are thicker than Praat's own, which lets the speaker run at a third of the oversampling.
     """
-    stiffness = float(f"{18.5 * (f0 / 200) ** 0.15:.4g}")
-    mass = float(f"{stiffness / (math.pi * f0) ** 2:.4g}")
-    lower, upper = Fold(2.0e-3, mass, stiffness), Fold(2.2e-3, 2 * mass, round(0.85 * stiffness, 2))
+    folds = _LIGHT if (f0 >= HIGH_VOICE if light is None else light) else _FIRM
+    stiffness = folds.stiffness * (f0 / 200) ** 0.15
+    mass = stiffness / (2 * math.pi * folds.tuning * f0) ** 2
+    shares = (1.0, 1.0), (folds.upper_mass, folds.upper_stiffness)
+    lower, upper = (
+        Fold(thickness, float(f"{heavier * mass:.4g}"), float(f"{stiffer * stiffness:.4g}"))
+        for thickness, (heavier, stiffer) in zip(folds.thicknesses, shares, strict=True)
+    )
     oversampling = math.ceil(SPEED_OF_SOUND / (RATE * 0.9 * float(shortest_section(size))))
-    return Speaker(TAILORED, size, 0.0105, lower, upper, oversampling, (round(0.7 * f0), round(1.35 * f0)))
+    pitch_range = float(round(0.7 * f0)), float(round(1.35 * f0))
+    return Speaker(TAILORED, size, folds.length, lower, upper, oversampling, pitch_range, folds.glottis_range)
 
 
 def shortest_section(size: Floats | float) -> Floats:
