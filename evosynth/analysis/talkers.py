@@ -36,11 +36,11 @@ class TalkerPrior(msgspec.Struct, frozen=True):
         return (self.low_pitch * self.high_pitch) ** 0.5 if is_one_voice else None
 
     def suits(self, f0: float) -> bool:
-        """Whether a token with this pitch can be from the same voice."""
-        return self.low_pitch / 1.25 < f0 < self.high_pitch * 1.25
+        """Whether the tokens are from one voice, and a token with this pitch can be from it too."""
+        return self.usual_pitch is not None and self.low_pitch / 1.25 < f0 < self.high_pitch * 1.25
 
     def cost(self, formants: Floats) -> Floats:
-        """The cost of (..., 3) readings whose F3 is unusual for the talker. It is slight for mixed voices."""
+        """The cost of (..., 3) readings whose F3 is unusual for the talker."""
         _, f2, f3 = np.moveaxis(np.log(formants / self.f3), -1, 0)
         excess = f3 / np.hypot(self.spread, _LEAST_SPREAD)
         # F3 may come down to meet F2, as in [ɝ] and [y], and a high F2 may push it up, as in [i].
