@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from evosynth.cli.options import Jobs, Out, Overwrite, Scheduler, Seed, default_out
+from evosynth.cli.render import render_into
 from evosynth.cli.terminal import print_table, progress_display
 from evosynth.common.errors import EvosynthError
 
@@ -28,6 +29,11 @@ Sweep = Annotated[
     list[str] | None,
     Option(metavar="NAME=A,B,...", help="Try these values of any setting. Repeat it for a grid."),
 ]
+Render = Annotated[
+    bool,
+    Option("--render", help="Also have Praat say the first run's shared vowels, in the subfolder render."),
+]
+_RENDERED = "render"
 
 
 def _parse_sweep(sweeps: list[str]) -> dict[str, list[str]]:
@@ -61,6 +67,10 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
     plan = make_plan(settings, runs=options["runs"], sweep=sweep, seed=options["seed"])
     out = Path(options["out"] or default_out(model))
     OutputFolder(out, plan, overwrite=options["overwrite"])  # Refuses before the work, if at all.
+    if options["render"]:
+        from evosynth.emergence.prototypes import RenderSettings, require_formants
+
+        require_formants(plan.conditions[0], "Run 0")
     with progress_display() as progress:
         experiment = carry_out(plan, jobs=options["jobs"], scheduler=options["scheduler"], progress=progress)
 
@@ -73,6 +83,11 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
         summary = summary.filter(regex="(?<!_sd)$")
     print_table(*summary_cells(summary, plan.swept))
     typer.echo(f"Wrote {out / 'report.html'}")
+    if options["render"]:
+        # Claimed, so that it goes when other runs replace these.
+        OutputFolder(out, plan, overwrite=options["overwrite"]).claim(_RENDERED)
+        seed, jobs, overwrite = plan.seed % 2**31, options["jobs"], options["overwrite"]
+        render_into(out / _RENDERED, out, RenderSettings(), seed=seed, jobs=jobs, overwrite=overwrite)
 
 
 @commands.command()
@@ -94,6 +109,7 @@ def imitation(
     turnover: Annotated[float, _amount("Chance in each game that a newcomer replaces an agent.")] = 0.0,
     turnover_after: Annotated[int, _count("Games before turnover starts.")] = 0,
     snapshots: Snapshots = 10,
+    render: Render = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -147,6 +163,7 @@ def neural(
         bool | None, Option("--own-sounds/--no-own-sounds", help="Whether speaking moves one's own maps.")
     ] = None,
     snapshots: Snapshots = 10,
+    render: Render = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

@@ -7,6 +7,7 @@ import numpy as np
 from evosynth.common.folders import OutputFolder
 from evosynth.common.types import AnyPath, Floats
 from evosynth.report.charts import BOTTOM, LEFT, RIGHT, TOP, Chart, chart, landmarks, vowel_chart
+from evosynth.report.movement import movement_charts
 from evosynth.report.page import write_page
 from evosynth.report.spectrogram import spectrogram
 from evosynth.results.folder import alternative_folder, write_result
@@ -35,7 +36,7 @@ def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
     folder = fit_folder(
         out,
         name=result.name,
-        target=result.target.hertz,
+        target=result.tracks.hertz[0] if result.tracks else result.target.hertz,
         seed=result.seed,
         settings=result.settings,
         overwrite=overwrite,
@@ -54,7 +55,7 @@ def write_fit(result: FitResult, folder: Path) -> None:
 
 def write_fit_page(result: FitResult, folder: Path) -> None:
     target, achieved = result.target.hertz, result.achieved.hertz
-    top = max(5000.0, round(1.45 * target[3], -3))
+    top = max(5000.0, round(1.45 * np.nanmax([target[3], achieved[3], 0]), -3))
     sounds = [("Copy", spectrogram(result.wav, ceiling=result.ceiling, top=top), achieved)]
     if result.original and result.measurement:
         sounds.insert(
@@ -63,11 +64,13 @@ def write_fit_page(result: FitResult, folder: Path) -> None:
 
     marks = landmarks(target[0])
     _, f1, f2 = zip(*marks, strict=True)
-    shapes = [result.genes, *(point.genes for point in result.via_points)]
+    shapes = [result.genes, *(point.genes for point in result.via_points if point.time > 0)]
     shapes += [alternative.genes for alternative in result.alternatives]
     outlines = [
         [1e3 * wall for wall in outline(settings_to_genes(genes), result.speaker.size)] for genes in shapes
     ]
+    moving = movement_charts(result, result.tracks) if result.tracks else None
+    points = np.vstack([target, achieved, *(moving.hertz if moving else ())])
     write_page(
         folder / PAGE,
         "fit.html",
@@ -75,7 +78,8 @@ def write_fit_page(result: FitResult, folder: Path) -> None:
         comparison=comparison(result),
         cautions=cautions(result),
         sounds=sounds,
-        vowels=vowel_chart([*f1, target[1], achieved[1]], [*f2, target[2], achieved[2]]),
+        vowels=vowel_chart([*f1, *points[:, 1]], [*f2, *points[:, 2]]),
+        moving=moving,
         landmarks=marks,
         outlines=outlines,
         anatomy=_anatomy_chart(np.concatenate([wall for walls in outlines for wall in walls])),

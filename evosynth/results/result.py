@@ -61,6 +61,32 @@ class ViaPoint(msgspec.Struct, frozen=True):
     genes: dict[str, float]
 
 
+class Segment(msgspec.Struct, frozen=True):
+    """When one of several joined vowels is held, in seconds of the delivered sound."""
+
+    name: str
+    start: float
+    end: float
+
+
+class Tracks(msgspec.Struct, frozen=True, kw_only=True):
+    """A moving vowel's target and copy, frame by frame, at `times` in the delivered sound."""
+
+    times: list[float]
+    target: list[Vowel]
+    achieved: list[Vowel]
+    counted: list[bool]
+    """The frames that the error covers: not the edges of a recording, nor transitions between vowels."""
+    breaks: int
+    """Pitch frames of the copy that are unvoiced, or that follow a jump."""
+    segments: tuple[Segment, ...] = ()
+
+    @property
+    def hertz(self) -> Floats:
+        """(2, frames, 4): the target's values, then the copy's."""
+        return np.array([[frame.hertz for frame in side] for side in (self.target, self.achieved)])
+
+
 class FitResult(msgspec.Struct, frozen=True, kw_only=True):
     """A sound from Praat, the settings that make it, and how near it came to its target."""
 
@@ -73,11 +99,12 @@ class FitResult(msgspec.Struct, frozen=True, kw_only=True):
     achieved: Vowel
     """Medians over the middle half of the delivered WAV, with five formants below `ceiling`."""
     error: float | None
-    """The mean absolute relative error of F1–F3, as a fraction."""
+    """The mean absolute relative error of F1–F3, as a fraction; for a moving vowel, along its tracks."""
     genes: dict[str, float]
     inert: tuple[str, ...] = INERT_MUSCLES
     via_points: tuple[ViaPoint, ...] = ()
     """Empty for a steady vowel, which holds `genes` throughout."""
+    tracks: Tracks | None = None
     ceiling: float
     checks: tuple[Check, ...] = ()
     speaker: Speaker

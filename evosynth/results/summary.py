@@ -2,23 +2,42 @@
 
 import math
 
+import numpy as np
+
 from evosynth.analysis.measure import FLAGS
-from evosynth.results.result import FitResult
+from evosynth.common.types import Floats
+from evosynth.results.result import FitResult, Tracks
+
+_HEADER = ["", "F0", "F1", "F2", "F3"]
+
+
+def cells(values: Floats, pattern: str = "{:.0f}") -> list[str]:
+    """Numbers as text, with "none" for NaN."""
+    return [pattern.format(value) if math.isfinite(value) else "none" for value in values.tolist()]
 
 
 def comparison(result: FitResult) -> list[list[str]]:
-    """A header and the rows for target, achieved and error."""
+    """A header and the rows for target, achieved and error; for a moving vowel, at several moments."""
+    if result.tracks:
+        return _along_tracks(result.tracks, result.duration)
     target, achieved = result.target.hertz, result.achieved.hertz
-
-    def row(label: str, values: list[float], pattern: str) -> list[str]:
-        return [label, *(pattern.format(value) if math.isfinite(value) else "none" for value in values)]
-
     return [
-        ["", "F0", "F1", "F2", "F3"],
-        row("target (Hz)", target.tolist(), "{:.0f}"),
-        row("achieved (Hz)", achieved.tolist(), "{:.0f}"),
-        row("error", (achieved / target - 1).tolist(), "{:+.1%}"),
+        _HEADER,
+        ["target (Hz)", *cells(target)],
+        ["achieved (Hz)", *cells(achieved)],
+        ["error", *cells(achieved / target - 1, "{:+.1%}")],
     ]
+
+
+def _along_tracks(tracks: Tracks, duration: float) -> list[list[str]]:
+    moments = [(segment.name, (segment.start + segment.end) / 2) for segment in tracks.segments]
+    target, achieved = tracks.hertz
+    rows = [["target → achieved (Hz)", *_HEADER[1:]]]
+    for label, time in moments or [(f"at {share:.0%}", share * duration) for share in (0.2, 0.5, 0.8)]:
+        frame = np.abs(np.array(tracks.times) - time).argmin()
+        rows.append([label, *map("{} → {}".format, cells(target[frame]), cells(achieved[frame]))])
+    errors = np.fmin(np.abs(achieved / target - 1), 1)[tracks.counted].mean(axis=0)
+    return [*rows, ["mean error", *cells(errors, "{:.1%}")]]
 
 
 def verdict(result: FitResult) -> str:

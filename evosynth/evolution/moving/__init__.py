@@ -1,0 +1,1 @@
+"""Vowels that move: copies of recorded glides, and utterances through several vowels."""

@@ -1,0 +1,1 @@
+"""Continua: evenly spaced vowels from one speaker."""
