@@ -14,7 +14,7 @@ from evosynth.common.types import Floats, Progress, no_progress
 from evosynth.common.workers import job_count
 from evosynth.evolution.delivery import Delivery, deliver
 from evosynth.evolution.fit_settings import FitSettings
-from evosynth.evolution.judging import formant_errors
+from evosynth.evolution.judging import formant_errors, shortfalls
 from evosynth.evolution.search import CHILDREN, Search
 from evosynth.evolution.seeding import seed_search
 from evosynth.evolution.targets import MeasureOptions, Target, TargetLike, find_target
@@ -137,6 +137,10 @@ def _one_articulation(
 
 
 def _is_within(delivery: Delivery, error: float) -> bool:
-    return not delivery.shortfalls and bool(
-        formant_errors(delivery.reading, delivery.target.hertz)[0] < error
+    """Whether more work is pointless. None will bring a pitch that the speaker does not have."""
+    reading, hertz = delivery.reading, delivery.target.hertz.copy()
+    if delivery.voicing.speaker.nearest_f0(hertz[0]) != hertz[0]:
+        hertz[0] = reading.f0
+    return not shortfalls(reading, hertz, delivery.resonances) and bool(
+        formant_errors(reading, hertz)[0] < error
     )
