@@ -1,0 +1,13 @@
+"""Parts of evosynth that need more than the plain install."""
+
+from importlib.util import find_spec
+
+from evosynth.common.errors import EvosynthError
+
+
+def require_learn() -> None:
+    """Refuse, with what to install, if the libraries for neural networks are missing."""
+    if not all(find_spec(library) for library in ("jax", "optax", "equinox")):
+        raise EvosynthError(
+            'This needs the extra "learn"; install it from evosynth\'s folder with pip install ".[learn]".'
+        )

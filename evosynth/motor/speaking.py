@@ -1,0 +1,244 @@
+"""A plan through fitted vowels, spoken by Praat.
+
+A model's articulators are not Praat's. Its first carries the direction in which the vowels' muscle
+settings differ most, its second the next, and so on: Praat's tract then moves with the model's dynamics.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from evosynth.analysis.scales import hz_to_bark
+from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.types import AnyPath, Floats, Progress, no_progress
+from evosynth.evolution.delivery import whole_samples
+from evosynth.evolution.listening import listen, wav_samples
+from evosynth.evolution.moving.course import Course, resampled
+from evosynth.evolution.moving.following import follow
+from evosynth.evolution.moving.glide import glide_through
+from evosynth.evolution.moving.movement import LAG
+from evosynth.evolution.targets import LONGEST, Target
+from evosynth.evolution.vowels import VowelLike, find_vowels
+from evosynth.motor.model import MotorModel, load_motor
+from evosynth.motor.planning import Plan, ViaPoints, plan_movement
+from evosynth.results.result import FitResult, Segment, Tracks, ViaPoint, Vowel
+from evosynth.voice.muscles import genes_to_settings
+from evosynth.voice.praat import delivered_wav
+
+RATES = (2.0, 4.0, 8.0)
+EFFORT = 0.01
+_EXCURSION = 1.5  # standard deviations of an articulator's position, at its furthest vowel
+_LEAD_IN = 1.0  # silent seconds in which the model gets from rest to the first vowel
+_EDGE = 0.15  # seconds for which the first and last vowels are held
+_FRAME, _CENTRE = 0.01, 0.011
+_MATCHED = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """The vowels at one rate. The arrays have a row for each vowel, at the moment when it is due."""
+
+    rate: float
+    plan: Plan
+    result: FitResult
+    held: Floats
+    """(vowels, 3) F1–F3 of the same postures when Praat holds them."""
+    spoken: Floats
+    """(vowels, 3) F1–F3 in this WAV."""
+
+    @property
+    def undershoot(self) -> Floats:
+        """(vowels,) how far each is from its held form in F1 and F2, in Bark."""
+        return np.asarray(np.linalg.norm((hz_to_bark(self.spoken) - hz_to_bark(self.held))[:, :2], axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    targets: tuple[Target, ...]
+    rates: tuple[float, ...]
+    effort: float
+    seed: int
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(target.name for target in self.targets)
+
+    @property
+    def identity(self) -> object:
+        """Everything but the model that decides the sounds."""
+        return self.names, [target.hertz for target in self.targets], self.rates, self.effort, self.seed
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    request: Request
+    utterances: tuple[Utterance, ...]
+    carried: float
+    """The share of the variance among the vowels that the model has articulators for."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.request.names
+
+    def table(self) -> pd.DataFrame:
+        """A row for each vowel at each rate."""
+        frames = []
+        for each in self.utterances:
+            formants = np.hstack([each.held, each.spoken]).round(1)
+            frame = pd.DataFrame(formants, columns=["held_f1", "held_f2", "held_f3", "f1", "f2", "f3"])
+            frame.insert(0, "vowel", self.names)
+            frame.insert(0, "rate", each.rate)
+            miss = np.nanmax(each.plan.smooth.misses[1:-1], axis=1)
+            frames.append(frame.assign(undershoot=each.undershoot.round(3), plan_miss=miss.round(4)))
+        return pd.concat(frames)
+
+
+def speak_plan(
+    model: MotorModel | AnyPath,
+    vowels: Sequence[VowelLike],
+    *,
+    rates: Sequence[float] = RATES,
+    effort: float = EFFORT,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Speech:
+    """Say the vowels in turn at each of `rates` vowels a second. `effort` is the plans' smoothness.
+
+    A vowel is a fit, its folder, or any target of `fit`. Nothing is written; see `save_speech`.
+
+    >>> speak_plan("out/motor", ["man-iy", "man-aa", "man-iy"]).utterances[-1].undershoot  # doctest: +SKIP
+    """
+    request = speech_request(vowels, rates=rates, effort=effort, seed=seed)
+    return speak_request(load_motor(model), request, jobs=jobs, progress=progress)
+
+
+def speech_request(
+    vowels: Sequence[VowelLike], *, rates: Sequence[float], effort: float, seed: int
+) -> Request:
+    """Find the vowels and check the settings, before any work."""
+    targets = tuple(source.target for source in find_vowels(vowels))
+    require_between("effort", effort, 1e-8, 100)
+    require_between("The number of rates", len(rates), 1, 12)
+    if len({tuple(target.hertz[1:]) for target in targets}) < 2:
+        raise EvosynthError("At least two different vowels are needed to plan a movement.")
+    for rate in rates:
+        require_between("A rate in vowels a second", rate, 0.5, 20)
+        require_between(
+            f"The duration in seconds at rate {rate:g}", (len(targets) - 1) / rate + 2 * _EDGE, 0, LONGEST
+        )
+    return Request(targets, tuple(dict.fromkeys(map(float, rates))), effort, seed)
+
+
+def speak_request(model: MotorModel, request: Request, *, jobs: int | None, progress: Progress) -> Speech:
+    distinct = {tuple(target.hertz[1:]): target for target in request.targets}
+    order = [list(distinct).index(tuple(target.hertz[1:])) for target in request.targets]
+    # Separate fits have different bodies, so the postures are found again in one.
+    f0 = float(request.targets[0].hertz[0])
+    joined = glide_through(list(distinct.values()), f0=f0, seed=request.seed, jobs=jobs, progress=progress)
+    voice = _Voice(model, joined, order, request.names)
+    utterances: list[Utterance] = []
+    for rate in request.rates:
+        progress("Planning and speaking", len(utterances), len(request.rates))
+        utterances.append(voice.say(rate, request.effort))
+    return Speech(request, tuple(utterances), voice.carried)
+
+
+class _Voice:
+    """The held postures of a joined utterance, and their places in a model's articulators."""
+
+    def __init__(
+        self, model: MotorModel, joined: FitResult, order: list[int], names: tuple[str, ...]
+    ) -> None:
+        assert joined.tracks is not None
+        self.model, self.joined, self.names = model, joined, names
+        centres = np.array([(segment.start + segment.end) / 2 for segment in joined.tracks.segments])
+        postures = joined.recipe.artword.genes_at(joined.trim + centres)
+        self.postures = postures[order]
+        self.held = _around(centres, np.array(joined.tracks.times), joined.tracks.hertz[1], 0.05)[order]
+        if np.isnan(self.held).any():
+            raise EvosynthError(f"Praat could not voice {joined.name} in one body; try another --seed.")
+        scores, sizes, directions = np.linalg.svd(postures - postures.mean(axis=0), full_matrices=False)
+        self.used = min(len(postures) - 1, len(model.articulators))
+        self.carried = float((sizes[: self.used] ** 2).sum() / (sizes**2).sum())
+        scores = scores[:, : self.used]
+        scale = _EXCURSION * model.position_levels("spread")[: self.used] / (np.ptp(scores, axis=0) / 2)
+        middle = (scores.min(axis=0) + scores.max(axis=0)) / 2
+        self.places = (model.position_levels("mean")[: self.used] + (scores - middle) * scale)[order]
+        self.directions = (sizes[: self.used] / scale)[:, None] * directions[: self.used]
+
+    def say(self, rate: float, effort: float) -> Utterance:
+        joined = self.joined
+        due = _EDGE + np.arange(len(self.names)) / rate
+        duration = whole_samples(due[-1] + _EDGE)
+        positions = np.full((len(due) + 2, len(self.model.articulators)), np.nan)
+        positions[:, : self.used] = np.pad(self.places, ((1, 1), (0, 0)), mode="edge")
+        points = ViaPoints(_LEAD_IN + np.array([0, *due, duration]), positions)
+        plan = plan_movement(self.model, points, smoothness=effort, confined=True)
+
+        # Straight lines between the postures, bent by as much as the plan departs from straight lines.
+        times = np.arange(0, duration + _FRAME, _FRAME)
+        planned = resampled(_LEAD_IN + times, plan.times, plan.smooth.positions[:, : self.used])
+        bends = (planned - resampled(times, due, self.places)) @ self.directions
+        genes = np.clip(resampled(times, due, self.postures) + bends, -1, 1).round(6)
+        # The joined utterance's first posture sets the tube lengths; the walls trail the muscles by LAG.
+        opening, leaving = joined.via_points[:2]
+        moving = map(ViaPoint, (joined.trim - LAG + times).round(6).tolist(), map(genes_to_settings, genes))
+        via_points = (opening, ViaPoint(leaving.time, genes_to_settings(genes[0])), *moving)
+        result = msgspec.structs.replace(
+            joined,
+            name=f"{'+'.join(self.names)} at {rate:g} vowels a second",
+            genes=genes_to_settings(genes[len(genes) // 2]),
+            via_points=via_points,
+            duration=duration,
+            settings=joined.settings
+            | {"rate": rate, "plan_effort": effort, "simulated": self.model.record.simulated},
+            history=(),
+        )
+        result, spoken = self._heard(msgspec.structs.replace(result, wav=delivered_wav(result.recipe)), due)
+        return Utterance(rate, plan, result, self.held[:, 1:], spoken)
+
+    def _heard(self, result: FitResult, due: Floats) -> tuple[FitResult, Floats]:
+        """Measure the WAV. Its target is each held vowel at its moment, with straight lines between."""
+        samples, times = wav_samples(result.wav), np.arange(0.03, result.duration - 0.03, _FRAME)
+        wanted = np.exp(resampled(times, due, np.log(self.held)))
+        is_due = np.abs(times[:, None] - due).min(axis=1) <= _CENTRE
+        is_middle = np.abs(times - result.duration / 2) <= result.duration / 4
+        target = Target(result.name, np.median(wanted[is_middle], axis=0).round(1), result.duration)
+        course = Course(target, times, wanted, np.where(is_due, 1, 0.1), due, np.arange(len(due)), due)
+        heard = follow(samples, course, ceilings=[result.ceiling], speaker=result.speaker)
+        hertz = np.column_stack([heard.f0, heard.formants[0]])
+        middle = listen(samples, ceilings=[result.ceiling], near_f0=target.hertz[0], share=0.5)
+        spoken = _around(due, times, hertz, _CENTRE)[:, 1:]
+        worst = np.fmin(np.abs(spoken / self.held[:, 1:] - 1), 1).max()
+        faults = ["the voice breaks"] * (heard.breaks > 0)
+        faults += [f"a formant is {worst:.0%} from that of its held vowel"] * bool(worst > _MATCHED)
+        tracks = Tracks(
+            times=times.round(6).tolist(),
+            target=[Vowel.from_hertz(row) for row in wanted.round(1)],
+            achieved=[Vowel.from_hertz(row) for row in hertz.round(1)],
+            counted=is_due.tolist(),
+            breaks=heard.breaks,
+            segments=tuple(
+                Segment(name, round(time - _CENTRE, 6), round(time + _CENTRE, 6))
+                for name, time in zip(self.names, due.tolist(), strict=True)
+            ),
+        )
+        return msgspec.structs.replace(
+            result,
+            status="approximate" if faults else "matched",
+            reason="; ".join(faults),
+            target=Vowel.from_hertz(target.hertz),
+            achieved=Vowel.from_hertz(middle.hertz),
+            error=float(heard.misses[0].mean()),
+            checks=(),
+            tracks=tracks,
+        ), spoken
+
+
+def _around(moments: Floats, times: Floats, hertz: Floats, reach: float) -> Floats:
+    """(moments, 4) medians of the frames within `reach` seconds of each moment."""
+    return np.array([np.median(hertz[np.abs(times - moment) <= reach], axis=0) for moment in moments])
