@@ -14,7 +14,17 @@ _DIRECTIONS, _ROUNDS, _CHILDREN = 40, 16, 12
 _NARROWEST = 1e-3  # metres at size 1; beyond this a vowel turns into a fricative
 
 
-def extreme_shapes(limits: Limits) -> Floats:
+def reachable_outlines(limits: Limits, size_ranges: Iterable[tuple[float, float]]) -> list[Floats]:
+    """For each smallest and largest speaker size, the (n, 2) corners of the region, as F1 and F2."""
+    shapes = _extreme_shapes(limits)
+    outlines = []
+    for sizes in size_ranges:
+        points = np.concatenate([resonances(shapes, size)[:, :2] for size in sizes])
+        outlines.append(points[_outermost(points)])
+    return outlines
+
+
+def _extreme_shapes(limits: Limits) -> Floats:
     """(n, 28) genes of open tracts that lie furthest out on the F1–F2 plane, in each direction."""
     rng = np.random.default_rng(0)
     shapes = limits.clip(np.zeros((1, len(MUSCLES))))
@@ -27,12 +37,6 @@ def extreme_shapes(limits: Limits) -> Floats:
         shapes = np.concatenate([shapes, children[is_open]])
         shapes = shapes[_outermost(resonances(shapes, 1.0)[:, :2])]
     return shapes
-
-
-def reachable_outline(shapes: Floats, sizes: Iterable[float]) -> Floats:
-    """The (n, 2) corners, as F1 and F2, of the region that `shapes` span in speakers of these sizes."""
-    points = np.concatenate([resonances(shapes, size)[:, :2] for size in sizes])
-    return points[_outermost(points)]
 
 
 def _outermost(hertz: Floats) -> Integers:

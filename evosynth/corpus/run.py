@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from evosynth.analysis.vowel import Choices
@@ -19,16 +18,17 @@ from evosynth.corpus.measuring import Spread, measure_corpus
 from evosynth.corpus.reading import read_corpus
 from evosynth.corpus.rows import Row, results_frame, target_row, token_row, token_target, with_recording
 from evosynth.corpus.store import ENTRIES, Store, open_store, token_folder
-from evosynth.corpus.tasks import Analysis, FitTask, Fitted, Writer, digest, run_fitting
+from evosynth.corpus.tasks import Analysis, FitTask, Fitted, Writer, digest, load_synthesiser, run_fitting
 from evosynth.corpus.tokens import Selection, Token
 from evosynth.evolution.fit_settings import FitSettings
 from evosynth.evolution.targets import LONGEST, Target
 from evosynth.results.folder import write_result
-from evosynth.voice.muscles import MUSCLES
-from evosynth.voice.synthesis import MAX_SEED, synthesise
+from evosynth.voice.synthesis import MAX_SEED
 
 NOT_YET = "Not fitted yet; run the same command again."
+SETUP_TIMEOUT = 600.0
 _TIMEOUT = 60.0
+_STARTING = "Starting the synthesiser, which is slow only the first time"
 _PRAAT_SLOWNESS = 30
 # results.csv is rewritten this often, in seconds, unless that would take over a fiftieth of the time.
 _REFRESH, _REFRESH_SHARE = 5.0, 50
@@ -114,7 +114,7 @@ def run_batch(
         if plan.measure_only or not pending:
             return BatchResult(table, out, store.notes + corpus.notes, 0)
         if scheduler is None:
-            _compile_once(progress)
+            _start_synthesiser(min(job_count(jobs), len(pending)), progress)
         try:
             _fit_all(pending, plan, sheet, spread, progress)
         finally:
@@ -190,14 +190,9 @@ def _fit_all(
             progress("Fitting", done, len(pending))
 
 
-def _compile_once(progress: Progress) -> None:
-    """Fill numba's cache here, so that the workers do not all compile the same code."""
-    from evosynth.common.compiling import announce_compiling
-    from evosynth.evolution.aiming import resonances
-    from evosynth.voice.shape import outline
-
-    with announce_compiling(progress):
-        genes = np.zeros((1, len(MUSCLES)))
-        resonances(genes, 1.0)
-        outline(genes[0], 1.0)
-        synthesise(genes, duration=0.02, engine="fast")
+def _start_synthesiser(jobs: int, progress: Progress) -> None:
+    """One worker fills numba's cache, so that the others need not all compile the same code."""
+    progress(_STARTING, 0, 1)
+    for _ in parallel_map(load_synthesiser, [True] + [False] * (jobs - 1), jobs=jobs, timeout=SETUP_TIMEOUT):
+        pass
+    progress(_STARTING, 1, 1)

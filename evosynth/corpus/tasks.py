@@ -1,6 +1,7 @@
 """What a worker does for one token. Tasks hold samples and values, and never a path."""
 
 import hashlib
+import importlib
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from evosynth.analysis.audio import Audio, audio_info, read_audio, require_times
 from evosynth.analysis.measure import Measurement, measure, summarise_token
@@ -20,6 +22,8 @@ from evosynth.evolution.fit_settings import FitSettings
 from evosynth.evolution.targets import Target
 from evosynth.results.result import FitResult
 from evosynth.results.table import result_row
+from evosynth.voice.muscles import MUSCLES
+from evosynth.voice.synthesis import synthesise
 
 ORIGINAL = "original.wav"
 # Seconds read beyond `start` and `end`, and around a lone `at`: a little more than `measure` looks at.
@@ -133,6 +137,19 @@ def run_measuring(task: MeasureTask) -> Analysis:
         except Exception as error:
             return Analysis(task.key, reason=_reason(error), passing=not isinstance(error, EvosynthError))
     return Analysis(task.key, reason=reasons[0])
+
+
+def load_synthesiser(compiles: bool) -> None:
+    """Import the search. If `compiles`, also run each of its compiled loops once."""
+    importlib.import_module("evosynth.evolution.fit")
+    from evosynth.evolution.aiming import resonances
+    from evosynth.voice.shape import outline
+
+    if compiles:
+        genes = np.zeros((1, len(MUSCLES)))
+        resonances(genes, 1.0)
+        outline(genes[0], 1.0)
+        synthesise(genes, duration=0.02, engine="fast")
 
 
 def run_fitting(task: FitTask) -> Fitted:

@@ -1,9 +1,7 @@
 """The page of a batch: a vowel chart for each talker, and the list of tokens."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -12,9 +10,10 @@ import pandas as pd
 
 from evosynth.analysis.measure import FLAGS
 from evosynth.common.types import Floats
+from evosynth.common.workers import parallel_map
 from evosynth.corpus.columns import COLUMNS
 from evosynth.corpus.rows import TYPED
-from evosynth.corpus.run import BatchResult
+from evosynth.corpus.run import SETUP_TIMEOUT, BatchResult
 from evosynth.corpus.store import PAGE
 from evosynth.corpus.tasks import ORIGINAL
 from evosynth.corpus.tokens import TOO_SHORT
@@ -51,12 +50,12 @@ class TalkerChart:
 
 def write_batch_page(result: BatchResult, *, name: str, limits: Limits) -> None:
     table = _doubtful_first(result.table)
-    region = _region_finder(limits)
+    regions = _regions(table, limits)
     talkers = {talker: index for index, talker in enumerate(sorted(set(table["talker"])))}
     tokens = [_listed(row, result) for row in table.itertuples()]
     fields = {name for token in tokens for name, value in token.items() if value not in ("", None)}
     charts = [
-        _talker_chart(str(talker), talkers[talker], rows, region)
+        _talker_chart(str(talker), talkers[talker], rows, regions.get(str(talker), np.empty((0, 2))))
         for talker, rows in table.dropna(subset="target_f1").groupby("talker")
     ]
     write_page(
@@ -95,29 +94,23 @@ def _doubtful_first(table: pd.DataFrame) -> pd.DataFrame:
     return own.sort_values(["rank", "confidence", "error"], ascending=[True, True, False], ignore_index=True)
 
 
-def _region_finder(limits: Limits) -> Callable[[tuple[float, ...]], Floats]:
-    """The search for extreme shapes needs numba, so it waits until a chart has a copy on it."""
+def _regions(table: pd.DataFrame, limits: Limits) -> dict[str, Floats]:
+    """The reachable region of each talker who has a copy."""
 
-    @cache
-    def shapes() -> Floats:
-        from evosynth.corpus.reach import extreme_shapes
+    def find(size_ranges: list[tuple[float, float]]) -> list[Floats]:
+        from evosynth.corpus.reach import reachable_outlines
 
-        return extreme_shapes(limits)
+        return reachable_outlines(limits, size_ranges)
 
-    @cache
-    def region(sizes: tuple[float, ...]) -> Floats:
-        from evosynth.corpus.reach import reachable_outline
-
-        return reachable_outline(shapes(), sizes)
-
-    return region
+    sizes = table.groupby("talker")["speaker_size"].agg(["min", "max"]).dropna()
+    if sizes.empty:
+        return {}
+    # In a worker, which has numba loaded already. Here it would take another second and 200 MB.
+    (outlines,) = parallel_map(find, [sizes.to_numpy().tolist()], jobs=1, timeout=SETUP_TIMEOUT)
+    return dict(zip(sizes.index, outlines, strict=True))
 
 
-def _talker_chart(
-    name: str, index: int, rows: pd.DataFrame, find_region: Callable[[tuple[float, ...]], Floats]
-) -> TalkerChart:
-    sizes = rows["speaker_size"].dropna()
-    region = find_region((sizes.min(), sizes.max())) if len(sizes) else np.empty((0, 2))
+def _talker_chart(name: str, index: int, rows: pd.DataFrame, region: Floats) -> TalkerChart:
     f1, f2 = (np.outer(rows[[f"target_f{n}", f"f{n}"]], (0.93, 1.07)) for n in (1, 2))
     marks = [(int(row.Index), row, bool(row.is_doubtful)) for row in rows[_PLOTTED].itertuples()]
     labelled = rows[rows["label"] != ""]
