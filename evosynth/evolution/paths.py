@@ -16,6 +16,9 @@ from evosynth.voice.speakers import Speaker, tailored_speaker
 _SIZES = (0.5, 1.6)
 _STARTS = 24
 _RELAX = 0.3
+_RESCUES, _STUCK = 4, 10.0
+# One speaker is often pushed to its limits, and would otherwise buy a low F1 by all but closing.
+_NEARLY_SHUT, _SHUT_SCALE = 1.3e-3, 5e-5
 _MOVES = len(ARTICULATORS)
 # Each probe pairs a row of widths with a row of lengths: none nudged, one or the other nudged, or the size.
 _WIDTH_PROBES = [0, *range(1, _MOVES + 1), *[0] * _MOVES, _MOVES + 1]
@@ -59,14 +62,27 @@ class Path:
         return np.asarray(((self.changes @ genes[..., SHAPING]) ** 2).sum(axis=(-2, -1)))
 
     def steer(
-        self, aim: Aim, genes: Floats, sizes: Floats, wanted: Floats, *, steps: int, relax: float = 0.0
+        self,
+        aim: Aim,
+        genes: Floats,
+        sizes: Floats,
+        wanted: Floats,
+        *,
+        steps: int,
+        relax: float = 0.0,
+        pin_first: bool = False,
     ) -> tuple[Floats, Floats, Floats]:
-        """`Aim.steer` for (n, postures, 28) genes and (n, checkpoints, 3) resonances."""
+        """`Aim.steer` for (n, postures, 28) genes and (n, checkpoints, 3) resonances.
+
+        With `pin_first`, posture 0 stays as the first row has it.
+        """
         count, postures, _ = genes.shape
         low, high = (
             np.append(np.tile(bound[SHAPING], postures), np.log(size))
             for bound, size in ((aim.low, aim.smallest), (aim.high, aim.largest))
         )
+        if pin_first:
+            low[: len(SHAPING)] = high[: len(SHAPING)] = genes[0, 0, SHAPING]
         point, costs = descend(
             lambda point: self._linearise(aim, point, wanted),
             np.column_stack([genes[..., SHAPING].reshape(count, -1), np.log(sizes)]),
@@ -79,6 +95,22 @@ class Path:
         steered[..., SHAPING] = point[:, :-1].reshape(count, postures, -1)
         return steered, np.exp(point[:, -1]), costs
 
+    def strain(self, aim: Aim, genes: Floats, size: float, wanted: Floats) -> Floats:
+        """(checkpoints,) costs of (postures, 28) genes."""
+        misfits = self._misfit(
+            aim, *(part[:, np.newaxis] for part in self.sections(genes, size)), size, wanted
+        )
+        return np.asarray((misfits[:, 0] ** 2).sum(axis=-1))
+
+    def _misfit(
+        self, aim: Aim, widths: Floats, lengths: Floats, sizes: Floats | float, wanted: Floats
+    ) -> Floats:
+        """(..., checkpoints, probes, residuals)."""
+        misfits = aim.tube_misfit(widths, lengths, np.asarray(sizes), wanted[..., np.newaxis, :])
+        misfits[..., :3] *= np.sqrt(self.weights)[:, np.newaxis]
+        closure = np.linalg.norm(np.maximum(_NEARLY_SHUT - widths, 0), axis=-1, keepdims=True) / _SHUT_SCALE
+        return np.concatenate([misfits, closure], axis=-1)
+
     def _linearise(self, aim: Aim, point: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         """The residuals, and their slope along every posture's shaping genes and log size."""
         count, mixing = len(point), ARTICULATORS[:, SHAPING]
@@ -88,13 +120,13 @@ class Path:
         widths = tract_sections((self.widths_from @ articulators)[:, :, None] + nudges[:, :-1], sizes)[0]
         sources, source_of = np.unique(self.lengths_from, axis=0, return_inverse=True)
         lengths = tract_sections((sources @ articulators)[:, :, None] + nudges[:, :-1], sizes)[1]
-        misfits = aim.tube_misfit(
+        misfits = self._misfit(
+            aim,
             widths[:, :, _WIDTH_PROBES],
             lengths[:, source_of.ravel()][:, :, _LENGTH_PROBES],
             sizes[..., _WIDTH_PROBES],
-            wanted[:, :, np.newaxis],
+            wanted,
         )
-        misfits[..., :3] *= np.sqrt(self.weights)[:, np.newaxis]
         slopes = (misfits[:, :, 1:] - misfits[:, :, :1]).mT / np.append(NUDGES[:-1], NUDGES)
         along_genes = np.einsum("ncrg,cp->ncrpg", slopes[..., :_MOVES] @ mixing, self.widths_from)
         along_genes += np.einsum("ncrg,cp->ncrpg", slopes[..., _MOVES:-1] @ mixing, self.lengths_from)
@@ -141,6 +173,16 @@ def solve_path(
     aim = Aim(preferred, *limits, *(_SIZES if speaker is None else (speaker.size, speaker.size)))
     genes, sizes, _ = solve(aim, genes, sizes, 10)
     genes, sizes, _ = solve(aim, genes[: _STARTS // 3], sizes[: _STARTS // 3], 20)
+    # A posture far from the others is often stuck in the wrong kind of shape, so it starts afresh.
+    untried = np.ones(genes.shape[1], bool)
+    for _ in range(_RESCUES):
+        strains = untried * (path.strain(aim, genes[0], sizes[0], wanted) @ path.widths_from)
+        if strains.max() < _STUCK:
+            break
+        worst, kept = strains.argmax(), np.append(np.arange(len(genes))[:3], np.zeros(_STARTS // 2, int))
+        genes, sizes, untried[worst] = genes[kept], sizes[kept], False
+        genes[3:, worst, SHAPING] = rng.normal(0, 0.6, (len(genes) - 3, len(SHAPING)))
+        genes, sizes, _ = solve(aim, genes, sizes, 16)
 
     speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=f0)
     if ceiling is None:

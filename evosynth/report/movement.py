@@ -27,8 +27,8 @@ class MovementCharts:
 def movement_charts(result: FitResult, tracks: Tracks) -> MovementCharts:
     hertz, time = tracks.hertz, ("Time (s)", 0, result.duration)
 
-    def span(label: str, values: Floats) -> tuple[str, float, float]:
-        return label, float(np.nanmin(values)) / 1.15, float(np.nanmax(values)) * 1.15
+    def span(label: str, values: Floats, headroom: float = 1.15) -> tuple[str, float, float]:
+        return label, float(np.nanmin(values)) / 1.15, float(np.nanmax(values)) * headroom
 
     artword = result.recipe.artword
     knots = np.unique(np.clip(artword.times - result.trim, 0, result.duration))
@@ -38,7 +38,7 @@ def movement_charts(result: FitResult, tracks: Tracks) -> MovementCharts:
     return MovementCharts(
         tracks,
         hertz,
-        chart(time, span("F1–F3 (Hz)", hertz[..., 1:]), log="y"),
+        chart(time, span("F1–F3 (Hz)", hertz[..., 1:], 1.3), log="y"),
         chart(time, span("F0 (Hz)", hertz[..., 0])),
         chart(time, ("Activity", -1.05, 1.05), height=400),
         knots,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evosynth.analysis.audio import Audio
-from evosynth.analysis.tracks import PERIODS_PER_WINDOW, formant_track, pitch_track
+from evosynth.analysis.tracks import PERIODS_PER_WINDOW, WINDOW, formant_track, pitch_track
 from evosynth.common.types import Floats
 from evosynth.evolution import judging
 from evosynth.evolution.listening import Reading
@@ -16,6 +16,7 @@ from evosynth.voice.speakers import RATE, Speaker
 
 _STEP = 0.01
 _JUMP = 0.25  # in log pitch between frames, beyond the target's own movement
+_FAINT = 15  # decibels below the loudest frame, beyond which a vowel is being lost
 _BREAK_COST = 0.1
 _WORST = 2 * judging.MATCHED_FORMANT
 
@@ -98,11 +99,14 @@ def follow(samples: Floats, course: Course, *, ceilings: Sequence[float], speake
 
     # As ratios to the course, a moving stretch can be summarised as a steady one is.
     pitches, ratios = f0 / course.hertz[:, 0], np.nan_to_num(formants / course.hertz[:, 1:], nan=2.0)
+    power = (audio.frames(times, round(WINDOW * RATE)) ** 2).mean(axis=1) + 1e-30
+    faintness = np.maximum(10 * np.log10(power.max() / power) - _FAINT, 0) / _FAINT
     readings = []
     for frames, goal in zip(course.stretches, course.goals, strict=True):
         medians = np.median(ratios[:, frames], axis=1)
         flutter = float(np.minimum(np.abs(ratios[0, frames] / medians[0] - 1), 1).mean())
         pitch_ratio = float(np.median(pitches[frames]))
         heard = goal[1:] * medians if np.isfinite(pitch_ratio) else np.full_like(medians, np.nan)
-        readings.append(Reading(goal[0] * pitch_ratio, heard, flutter, 1 - strength[frames].min(), 0.0, 0.0))
+        roughness, swell = 1 - strength[frames].min(), faintness[frames].mean()
+        readings.append(Reading(goal[0] * pitch_ratio, heard, flutter, roughness, 0.0, swell))
     return Following(course, f0, formants, breaks, readings)

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -27,6 +26,7 @@ from evosynth.voice.synthesis import artword_sounds
 
 _CLOSE_ENOUGH = 0.006
 _PATIENCE = 3
+_TOURNAMENT = 8
 _CHANGE_COST = 0.002
 
 
@@ -145,46 +145,73 @@ class GlideSearch:
         tuned[:, 0] = np.where(is_shaping, tuned[:, 0], tuned[:, 1])
         return np.clip(tuned, self.aim.low, self.aim.high)
 
+    def _mosaics(self, population: Population, count: int) -> Population:
+        """Parents pieced together posture by posture, by tournaments on the error around each.
+
+        The first has the best of every posture. Only individuals with the lengths of the best take part.
+        """
+        movements = self.postures(population)
+        is_kin = (movements[:, 0, SHAPING] == movements[0, 0, SHAPING]).all(axis=1)
+        kin, movements = (
+            [each for each, alike in zip(population, is_kin, strict=True) if alike],
+            movements[is_kin],
+        )
+        heard: list[Following] = [each.evidence for each in kin]
+        errors = [each.errors(tubes) for each, tubes in zip(heard, self.resonances(movements), strict=True)]
+        local = (errors * self.course.goal_weights) @ self.path.widths_from
+        postures, nearest = np.arange(movements.shape[1]), self.path.widths_from.argmax(axis=1)
+        mosaics = []
+        for number in range(count):
+            rivals = np.array([random.choices(range(len(kin)), k=_TOURNAMENT) for _ in postures]).T
+            donors = (
+                rivals[local[rivals, postures].argmin(axis=0), postures] if number else local.argmin(axis=0)
+            )
+            mosaic = Individual(movements[donors, postures].ravel())
+            readings = [heard[donor].readings[index] for index, donor in enumerate(donors[nearest])]
+            mosaic.evidence = replace(heard[0], readings=readings)
+            mosaics.append(mosaic)
+        return mosaics
+
     def _breed(self, population: Population) -> Population:
         count = self.first.shape[1]
         spread = np.zeros(len(MUSCLES))
-        spread[SHAPING] = 0.08
+        spread[SHAPING] = 0.15
         is_rugged = self.voicing.speaker.name != TAILORED
-        spread[[ADDUCTOR, TENSOR]] = (0.02, 0.1) if is_rugged else (0.004, 0.0)
-        shake = partial(tools.mutGaussian, mu=0.0, sigma=spread.tolist(), indpb=0.3)
+        spread[[ADDUCTOR, TENSOR]] = (0.02, 0.1) if is_rugged else (0.005, 0.0)
         parents: Population = []
 
         def select(population: Population, count: int) -> Population:
-            parents[:] = tools.selTournament(population, count, tournsize=6)
+            parents[:] = self._mosaics(population, count)
             return parents
 
         def mutate(child: Individual) -> None:
-            # Shifting every posture alike changes the articulation and keeps the movement smooth.
-            (shift,) = shake([0.0] * len(MUSCLES))
-            postures = self.postures(child) + shift
-            postures[random.randrange(count)] += shake([0.0] * len(MUSCLES))[0]
-            child[:] = postures.ravel().tolist()
+            # Some children polish and some explore. The lengths stay, so that postures can be swapped.
+            sigmas = np.append(0 * spread, np.tile(spread, count - 1)) * 0.1 ** random.random()
+            tools.mutGaussian(child, 0.0, sigmas.tolist(), indpb=0.3)
 
         def guide(children: Population) -> None:
-            gains = np.array([[0.3 * 6 ** random.random() for _ in range(4)] for _ in children])
+            gains = np.array([[0.2 * 8 ** random.random() for _ in range(4)] for _ in children])
             heard: list[Following] = [parent.evidence for parent in parents]
             tubes = self.resonances(self.postures(parents))
             wanted = [each.compensated(*aims) for each, *aims in zip(heard, tubes, gains[:, 1:], strict=True)]
-            sizes = np.full(len(children), self.voicing.speaker.size)
             steered, _, _ = self.path.steer(
                 self.aim,
                 self.postures(children),
-                sizes,
+                np.full(len(children), self.voicing.speaker.size),
                 np.array(wanted),
                 steps=3,
                 relax=2 * self.settings.effort,
+                pin_first=True,
             )
             f0 = np.array([[reading.f0 for reading in each.readings] for each in heard])
             rises = np.clip(np.nan_to_num(self._pitches / f0, nan=1.0) ** gains[:, :1], 0.85, 1.15)
+            # The first child is its mosaic with only the pitch put right.
+            steered[0] = self.postures(parents[0])
             for child, postures in zip(children, self._retuned(steered, rises), strict=True):
                 child[:] = postures.ravel().tolist()
 
         low, high = np.tile(self.aim.low, count), np.tile(self.aim.high, count)
-        breeding = Breeding(ELITE, select, partial(tools.cxBlend, alpha=0.0), 0.0, mutate, low, high, guide)
+        # The mosaics are the crossover.
+        breeding = Breeding(ELITE, select, tools.cxOnePoint, 0.0, mutate, low, high, guide)
         survivors = tools.selBest(population, ELITE + CHILDREN)
         return breeding(survivors + survivors[: ELITE + CHILDREN - len(survivors)])
