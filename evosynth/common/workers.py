@@ -106,5 +106,8 @@ def _open_pool(
     try:
         from evosynth.common.cluster import dask_pool
     except ImportError as error:
-        raise EvosynthError("--scheduler needs Dask: pip install 'evosynth[cluster]'.") from error
+        raise EvosynthError(
+            '--scheduler needs the extra "cluster"; install it from evosynth\'s folder with '
+            'pip install ".[cluster]".'
+        ) from error
     return dask_pool(scheduler, timeout)

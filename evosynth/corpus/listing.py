@@ -117,7 +117,7 @@ def _formant_columns(
 def _missing(typed: tuple[float | None, ...], is_typed: bool) -> str:
     absent = [name for name, hertz in zip(FORMANTS, typed, strict=True) if hertz is None]
     if not is_typed:
-        return "The row names no file."
+        return "The row names no file; formants beside a file column count only with --use-formants."
     return f"The row has no {' or '.join(absent)}, and no file to measure." if absent else ""
 
 

@@ -124,7 +124,7 @@ def folder_name(identifier: str) -> str:
     """A name that every file system allows and tells apart from that of any other id, whatever its case.
 
     >>> folder_name("m02ae"), folder_name("../Ann/É")
-    ('m02ae', 'ann_e~6ad4c3e0fb')
+    ('m02ae', 'ann_e~b40420b4ea')
     """
     if _PLAIN_NAME.fullmatch(identifier):
         return identifier

@@ -30,13 +30,13 @@ _PLOTTED = ["id", "label", "target_f1", "target_f2", "f1", "f2", "is_doubtful"]
 
 @dataclass(frozen=True)
 class TalkerChart:
-    """`marks` has each token's number in the list, its row, and whether it is doubtful."""
+    """`marks` are the tokens' rows, each with its place in the list as `Index`."""
 
     name: str
     index: int
     chart: Chart
     region: Floats
-    marks: list[tuple[int, Any, bool]]
+    marks: list[Any]
     symbols: list[tuple[str, float, float]]
 
     @property
@@ -112,7 +112,7 @@ def _regions(table: pd.DataFrame, limits: Limits) -> dict[str, Floats]:
 
 def _talker_chart(name: str, index: int, rows: pd.DataFrame, region: Floats) -> TalkerChart:
     f1, f2 = (np.outer(rows[[f"target_f{n}", f"f{n}"]], (0.93, 1.07)) for n in (1, 2))
-    marks = [(int(row.Index), row, bool(row.is_doubtful)) for row in rows[_PLOTTED].itertuples()]
+    marks = list(rows[_PLOTTED].itertuples())
     labelled = rows[rows["label"] != ""]
     vowels = labelled["label"].str.replace(r"(?<=[A-Z]{2})[0-2]$", "", regex=True)
     centres = labelled.groupby(vowels)[["target_f1", "target_f2"]].median()

@@ -87,7 +87,7 @@ def test_an_item_that_never_ends_is_an_error():
 def test_a_scheduler_without_dask_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "evosynth.common.cluster", raising=False)
-    with pytest.raises(EvosynthError, match=r"evosynth\[cluster\]"):
+    with pytest.raises(EvosynthError, match=r"\[cluster\]"):
         list(parallel_map(abs, [1], scheduler="tcp://127.0.0.1:0"))
 
 

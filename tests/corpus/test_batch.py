@@ -222,7 +222,17 @@ def test_a_talkers_tokens_inform_each_other_in_any_order(tmp_path, record):
     together = measured("forward", rows, "ann")
     assert together.notna().all(axis=None)
     assert together.equals(measured("backward", ["gone.wav,0,1,", *rows[::-1]], "ann").dropna())
-    assert not together.equals(measured("strangers", rows, ""))
+    strangers = measured("strangers", rows, "")
+    assert not together.equals(strangers)
+    alone = evosynth.measure(tmp_path / "talk.wav", start=0.4, end=0.59)
+    assert strangers.iloc[2].tolist() == [alone.f0, alone.f1, alone.f2, alone.f3, alone.confidence]
+
+
+def test_a_recording_that_is_too_long_or_in_the_wrong_units_says_so(tmp_path, record):
+    record(tmp_path / "long.wav", "-" * 305 + "a")
+    (tmp_path / "list.csv").write_text("file,start,end\nlong.wav,,\nlong.wav,100,300\nlong.wav,61,61.2\n")
+    reasons = batch(tmp_path / "list.csv", tmp_path / "out", measure_only=True).table["reason"]
+    assert "mark its vowels in a TextGrid" in reasons[0] and "outside" in reasons[1] and not reasons[2]
 
 
 def test_measuring_does_not_import_numba(root):
