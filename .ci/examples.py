@@ -1,0 +1,40 @@
+"""Run the examples in README.md and docs/, each page in an empty folder that has a copy of targets/.
+
+A `sh` block runs if its first command is `evosynth` or `mkdir`, and a `python` block always. A comment
+on the line before a block changes that: `<!-- file: NAME -->` saves it, and `<!-- not run: WHY -->` skips it.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BLOCK = re.compile(r"^(?:<!-- (file|not run): (.*?) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run_page(page: Path, folder: Path) -> int:
+    shutil.copytree(ROOT / "targets", folder / "targets")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    count = 0
+    for mark, name, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if mark == "file":
+            (folder / name).write_text(text, encoding="utf-8")
+        elif not mark and (
+            language == "python" or (language == "sh" and text.startswith(("evosynth", "mkdir")))
+        ):
+            command = [sys.executable, "-c", text] if language == "python" else ["bash", "-ec", text]
+            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+            if done.returncode:
+                sys.exit(f"This example in {page.name} failed:\n\n{text}\n{done.stderr}")
+            count += 1
+    return count
+
+
+if __name__ == "__main__":
+    for page in map(Path, sys.argv[1:] or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]):
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"{page.name}: {run_page(page, Path(scratch))} examples ran", flush=True)

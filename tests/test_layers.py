@@ -1,0 +1,43 @@
+import ast
+from pathlib import Path
+
+import evosynth
+
+LAYERS = [
+    "common",
+    "voice analysis",
+    "results",
+    "evolution",
+    "corpus emergence",
+    "motor grounding",
+    "report",
+    "cli",
+]
+RANKS = {package: rank for rank, layer in enumerate(LAYERS) for package in layer.split()}
+ROOT = Path(evosynth.__file__).parent
+
+
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_no_package_imports_a_later_one():
+    edges = {
+        (package, module.split(".")[1])
+        for package in RANKS
+        for path in (ROOT / package).rglob("*.py")
+        for module in imported_modules(path)
+        if module.startswith("evosynth.")
+    }
+    assert ("evolution", "voice") in edges
+    assert [(first, second) for first, second in edges if RANKS.get(second, -1) > RANKS[first]] == []
+
+
+def test_only_the_driver_speaks_praats_string_commands():
+    sources = {path: path.read_text(encoding="utf-8") for path in ROOT.rglob("*.py")}
+    speaking = [path for path, text in sources.items() if "parselmouth.praat" in text]
+    assert speaking == [ROOT / "voice/praat.py"]
