@@ -111,6 +111,8 @@ def ga_settings(config: AnyPath | None, options: Mapping[str, object]) -> GaSett
     if config is None:
         return resolve_settings(options)
     from_file = read_record(config, dict[str, Any])
+    if not from_file:
+        raise EvosynthError(f"{config} has no settings in it.")
     from_file.pop("format", None)
     options = checked_layer(options)
     with blaming(config):

@@ -53,6 +53,7 @@ def run_study(
     trials, cores = plan.trials, job_count(jobs)
     records: dict[int, Path] = {}
     if checkpoints is not None:
+        checkpoints = checkpoints.absolute()  # a worker may have another working directory
         checkpoints.mkdir(parents=True, exist_ok=True)
         for index, trial in enumerate(trials):
             records[index] = checkpoints / f"{run_identity(trial.target, trial.settings, trial.seed)}.json"

@@ -186,6 +186,7 @@ def test_ctrl_c_keeps_the_checkpoint_and_another_run_may_not_take_its_folder(cli
         ("", "population = 7.5", "population must be a whole number, not 7.5"),
         ("", "sigma = nan", "sigma must be between"),
         ("", "population = ", "mine.toml is not valid"),
+        ("", "# nothing", "has no settings"),
         ("", "format = 2", "needs a newer evosynth"),
         ("--bound Tongue=0:1", None, "not one of the 28 muscles"),
         ("--population 1", None, "population must be between 2 and"),
