@@ -39,7 +39,7 @@ def train(
     table: Pairs,
     features: Features = None,
     steps: Annotated[
-        int | None, Option(metavar="N", help="30 passes by default, within 400 to 2500.")
+        int | None, Option(metavar="N", help="30 passes by default, within 400 to 2000.")
     ] = None,
     batch: Annotated[int, Option(metavar="N", help="Pairs in a step.")] = 48,
     width: Annotated[int, Option(metavar="N", help="Channels in the networks.")] = 96,

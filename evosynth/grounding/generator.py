@@ -35,7 +35,7 @@ _STYLE, _HIDDEN, _BATCH = 8, 192, 96
 _CONTRAST = 40  # of 255, from the background
 _MARGIN = 1.4
 _MOST_THINGS = 5
-_WORTH_ADDING = 0.08  # in cosine
+_WORTH_ADDING = 0.16  # in cosine, for a second thing; each later one can add less
 _NEIGHBOURS = 25
 
 
@@ -118,7 +118,7 @@ class Generator(eqx.Module):
         while len(chosen) < _MOST_THINGS:
             sums = parts[chosen].sum(axis=0) + parts
             nearness = sums @ meaning / (np.linalg.norm(sums, axis=1) + 1e-9)
-            if nearness.max() < best + _WORTH_ADDING:
+            if nearness.max() < best + _WORTH_ADDING / max(1, len(chosen)):
                 break
             chosen, best = [*chosen, int(nearness.argmax())], nearness.max()
         return np.asarray(self.known[chosen])

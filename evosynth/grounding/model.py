@@ -29,7 +29,7 @@ _CELLS, _CLIPS, _PICTURES = 1920, 128, 32  # in one compiled call
 
 class GroundSettings(msgspec.Struct, frozen=True, kw_only=True):
     steps: int | None = None
-    """By default, 30 passes over the pairs, within 400 to 2500 steps."""
+    """By default, 30 passes over the pairs, within 400 to 2000 steps."""
     batch: int = 48
     width: int = 96
     """Channels in the speech encoder; the image encoder's follow from it."""

@@ -22,6 +22,7 @@ HOPS_PER_CELL = 4
 GAP = 2
 """Empty cells between clips, as many as one convolution reaches across."""
 HEARINGS = 5
+_PIECE = 4  # the fewest cells between cuts
 _LOWEST = 80.0
 _DECIBEL = np.log(10) / 10
 _SILENT, _FLOOR = 45 * _DECIBEL, 50 * _DECIBEL  # below the loudest frame
@@ -98,10 +99,28 @@ def pack(clips: Sequence[Floats], cells: int, rng: np.random.Generator | None = 
         frames = (levelled[np.maximum(moments - 1, 0)] + levelled[moments]) / 2
         bands[2 * first : 2 * (first + length)] = frames if rng is None else _in_another_voice(frames, rng)
         owners[first : first + length] = number
+        if rng is not None:
+            _cut_at_pauses(owners[first : first + length], frames, rng)
         first += length + GAP
     bands = np.log(np.exp(bands) + np.float32(np.exp(-_FLOOR))) + np.float32(_FLOOR / 2)
     lifter = np.sqrt(1 + np.arange(CEPSTRA, dtype=np.float32)) / (2 * BANDS)
     return Packed(bands @ _cosines(CEPSTRA).T * lifter, owners)
+
+
+def _cut_at_pauses(owners: Integers, frames: Floats, rng: np.random.Generator) -> None:
+    """Open up to three gaps at quiet moments.
+
+    Otherwise the encoder learns a caption's length from the share of it that lies at an edge, and is
+    misled by slow talkers and by lone words.
+    """
+    level = frames.max(axis=1).reshape(-1, 2).mean(axis=1)
+    level = level[:-1] + level[1:] + rng.normal(0, 1, len(level) - 1)
+    level[:_PIECE] = level[-_PIECE:] = np.inf
+    for _ in range(rng.integers(4)):
+        if np.isfinite(level).any():
+            cut = int(level.argmin())
+            owners[cut : cut + GAP] = -1
+            level[max(0, cut - _PIECE - 1) : cut + GAP + _PIECE] = np.inf
 
 
 def _wander(rng: np.random.Generator, length: int, span: int, spread: float) -> Floats:

@@ -49,7 +49,7 @@ CHECKPOINT, PAGE = "checkpoint.npz", "report.html"
 CHECKPOINT_EVERY = 100
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.1
 _FEWEST_HELD, _MOST_HELD = 20, 1000
-_PICTURES_TO_DRAW_FROM, _DRAWING_STEPS = 2000, 2000
+_PICTURES_TO_DRAW_FROM, _DRAWING_STEPS = 2000, 1500
 _EXAMPLES = 6
 _DEFAULTS = GroundSettings()
 
@@ -119,7 +119,7 @@ def _train(
     if is_finished:
         model = load_grounding(folder.path)
     else:
-        steps = settings.steps or min(max(30 * len(kept) // settings.batch, 400), 2500)
+        steps = settings.steps or min(max(30 * len(kept) // settings.batch, 400), 2000)
         record = GroundRecord(
             source=Path(source).absolute().name,
             pairs=len(kept),
