@@ -13,7 +13,7 @@ from scipy import optimize, sparse
 
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.networks import Array, jax, jnp
-from evosynth.common.tables import read_table
+from evosynth.common.tables import column_name, read_table
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.motor.model import MotorModel, load_motor
 from evosynth.motor.trials import POSITION, channel_columns, columns_with, filled_numbers
@@ -78,13 +78,13 @@ def read_via_points(path: AnyPath, model: MotorModel) -> ViaPoints:
     )
     times = filled_numbers(table, "time")
     positions = np.full((len(times), len(model.articulators)), np.nan)
-    known = [name.casefold() for name in model.articulators]
+    known = [column_name(name) for name in model.articulators]
     for name, column in columns_with(table, POSITION).items():
-        if name.casefold() not in known:
+        if column_name(name) not in known:
             raise EvosynthError(
                 f"{path} has {column}, but the model knows only {', '.join(model.articulators)}."
             )
-        positions[:, known.index(name.casefold())] = table.numbers(column)
+        positions[:, known.index(column_name(name))] = table.numbers(column)
     order = np.argsort(times, kind="stable")
     for row in order[(np.diff(times[order], prepend=0) <= 0) | (times[order] > LONGEST)][:1]:
         raise table.fault(

@@ -1,9 +1,11 @@
 """The paper's two perturbations (section 4): releasing an articulator, and stepping up a muscle."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import msgspec
 import numpy as np
+from scipy.optimize import least_squares
 
 from evosynth.common.types import AnyPath, Floats
 from evosynth.motor.model import MotorModel, load_motor
@@ -104,25 +106,18 @@ def _step_response(times: Floats, moved: Floats) -> StepResponse:
 
 
 def fit_spring(times: Floats, swing: Floats) -> tuple[float, float, float]:
-    """The natural frequency, damping ratio and R² of the free motion nearest to `swing`.
+    """The natural frequency, damping ratio and R² of the free motion nearest to `swing`."""
 
-    A grid that closes in on its best point cannot be caught in the local minima of an oscillation.
-    """
-    highest = 0.25 / times[1]
-    centre, reach, points = (
-        np.log([np.sqrt(0.1 * highest), 0.2]),
-        np.log([np.sqrt(highest / 0.1), 25]),
-        (90, 12),
-    )
-    for _ in range(14):
-        axes = [np.linspace(-r, r, n) + c for c, r, n in zip(centre, reach, points, strict=True)]
-        grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-        frequency, damping = np.exp(grid.T[..., None])
+    def misses(logs: Floats) -> Floats:
+        frequency, damping = np.exp(logs)
         phase, root = 2 * np.pi * frequency * times, np.sqrt(damping**2 - 1 + 1e-12j)
         slow, fast = np.exp((root - damping) * phase), np.exp((-root - damping) * phase)
-        basis = np.stack([(slow + fast).real, ((slow - fast) / root).real], axis=1)
-        shares = basis @ swing
-        weights = np.linalg.solve(basis @ basis.mT + 1e-12 * np.eye(2), shares[..., None])[..., 0]
-        explained = (weights * shares).sum(axis=1) / (swing @ swing)
-        centre, reach, points = grid[explained.argmax()], 6 * reach / (np.array(points) - 1), (11, 11)
-    return float(np.exp(centre[0])), float(np.exp(centre[1])), float(explained.max())
+        basis = np.column_stack([(slow + fast).real, ((slow - fast) / root).real])
+        return np.asarray(basis @ np.linalg.lstsq(basis, swing)[0] - swing)
+
+    low, high = np.log([0.02, 0.001]), np.log([0.5 / times[1], 20])
+    # An oscillation has many local minima, so the descent starts from the best of a grid.
+    grid = product(np.linspace(low[0], high[0], 80)[1:-1], np.log([0.1, 0.7]))
+    start = min(map(np.array, grid), key=lambda logs: float((misses(logs) ** 2).sum()))
+    best = least_squares(misses, start, bounds=(low, high), gtol=1e-12)
+    return float(np.exp(best.x[0])), float(np.exp(best.x[1])), float(1 - 2 * best.cost / (swing @ swing))

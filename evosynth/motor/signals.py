@@ -49,8 +49,11 @@ def smooth(values: Floats, rate: float, cutoff: float) -> Floats:
     """Low-pass (samples, channels) with no delay: the gain of a second-order Butterworth run both ways."""
     if cutoff >= rate / 2:
         return values
-    margin = round(3 * rate / cutoff)
+    margin, span = round(3 * rate / cutoff), min(round(rate / cutoff), len(values))
     padded = np.pad(values, ((margin, margin), (0, 0)), mode="reflect", reflect_type="odd")
+    # Reflect about the trend at each end. About the last sample itself, its noise would pass unsmoothed.
+    for outside, inward in ((padded[:margin], values), (padded[-margin:], values[::-1])):
+        outside += 2 * (np.polyfit(np.arange(span), inward[:span], 1)[1] - inward[0])
     gain = 1 / (1 + (np.fft.rfftfreq(len(padded), 1 / rate) / cutoff) ** 4)
     return np.fft.irfft(np.fft.rfft(padded, axis=0) * gain[:, None], len(padded), axis=0)[margin:-margin]
 
