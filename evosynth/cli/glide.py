@@ -131,7 +131,7 @@ def _vowels(source: str, settings: "GlideSettings", run: int) -> "list[Target]":
 
         voice = RenderSettings(run=run, speaker=settings.speaker, f0=settings.f0)
         return system_targets(Timeline.of(source, voice).systems[-1], voice)
-    return [find_vowel(vowel).target for vowel in fits_within(source) or [source]]
+    return [find_vowel(fit).target for fit in fits_within(source)] or [find_vowel(source).target]
 
 
 @commands.command()

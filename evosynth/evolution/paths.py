@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evosynth.common.types import Floats
-from evosynth.evolution.aiming import NUDGES, SHAPING, Aim, descend
+from evosynth.evolution.aiming import NUDGES, SHAPING, Aim, descend, suited_ceiling
 from evosynth.evolution.limits import Limits
 from evosynth.voice.muscles import MUSCLES
 from evosynth.voice.resonances import tube_resonances
@@ -97,9 +97,8 @@ class Path:
 
     def strain(self, aim: Aim, genes: Floats, size: float, wanted: Floats) -> Floats:
         """(checkpoints,) costs of (postures, 28) genes."""
-        misfits = self._misfit(
-            aim, *(part[:, np.newaxis] for part in self.sections(genes, size)), size, wanted
-        )
+        widths, lengths = self.sections(genes, size)
+        misfits = self._misfit(aim, widths[:, np.newaxis], lengths[:, np.newaxis], size, wanted)
         return np.asarray((misfits[:, 0] ** 2).sum(axis=-1))
 
     def _misfit(
@@ -158,8 +157,12 @@ def solve_path(
     ceiling: float | None,
     limits: Limits,
     rng: np.random.Generator,
+    other_folds: bool = False,
 ) -> Body:
-    """Reach (checkpoints, 3) resonances from many starts. Without a `speaker`, tailor one to them all."""
+    """Reach (checkpoints, 3) resonances from many starts. Without a `speaker`, tailor one to them all.
+
+    `other_folds` gives it the kind of folds that would not be the first choice.
+    """
 
     def solve(aim: Aim, genes: Floats, sizes: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
         genes, sizes, costs = path.steer(aim, genes, sizes, wanted[np.newaxis], steps=steps, relax=_RELAX)
@@ -184,10 +187,11 @@ def solve_path(
         genes[3:, worst, SHAPING] = rng.normal(0, 0.6, (len(genes) - 3, len(SHAPING)))
         genes, sizes, _ = solve(aim, genes, sizes, 16)
 
-    speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=f0)
-    if ceiling is None:
-        sixth = float(np.median(path.resonances(genes[0], speaker.size)[:, 5]))
-        ceiling = preferred if abs(sixth / preferred - 1) < 0.03 else min(round(sixth, -2), 10000.0)
+    # With firm folds, an F1 anywhere below the second harmonic would be lost in it.
+    light = bool(wanted[:, 0].min() < 2 * f0) != other_folds
+    speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=f0, light=light)
+    sixth = float(np.median(path.resonances(genes[0], speaker.size)[:, 5]))
+    ceiling = ceiling or suited_ceiling(sixth, preferred)
     aim = replace(aim, ceiling=ceiling, smallest=speaker.size, largest=speaker.size)
     genes, _, costs = solve(aim, genes, sizes, 8)
     is_good = costs <= 1.5 * costs[0] + 2 * len(wanted)

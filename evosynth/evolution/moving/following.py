@@ -63,7 +63,7 @@ class Following:
         if off > judging.MATCHED_SEMITONES:
             found.append(f"F0 is {off:.1f} semitones off on average")
         counted = [index for index, frames in enumerate(course.stretches) if course.counted[frames].all()]
-        local = np.array([self.readings[index].formants[0] for index in counted]) / course.goals[counted, 1:]
+        local = (np.array([reading.formants[0] for reading in self.readings]) / course.goals[:, 1:])[counted]
         for number, (mean, misses) in enumerate(zip(self.misses[0], np.abs(local.T - 1), strict=True), 1):
             if mean > judging.MATCHED_FORMANT:
                 found.append(f"F{number} is {mean:.1%} off on average")
@@ -84,7 +84,7 @@ def follow(samples: Floats, course: Course, *, ceilings: Sequence[float], speake
     times, wanted_f0 = course.times, np.clip(course.hertz[:, 0], *speaker.pitch_range)
     audio = Audio(np.nan_to_num(samples - samples.mean(), posinf=0, neginf=0), RATE)
     # The range reaches past half and double the pitch, so that a voice that jumps is noticed.
-    floor = max(np.median(wanted_f0) / 2.3, 1.02 * PERIODS_PER_WINDOW / audio.duration)
+    floor = max(float(np.median(wanted_f0)) / 2.3, 1.02 * PERIODS_PER_WINDOW / audio.duration)
     pitch = pitch_track(audio, floor=floor, ceiling=max(2.5 * wanted_f0.max(), 1.5 * floor), step=_STEP)
     f0, strength = resampled(times, pitch.times, np.column_stack([pitch.frequency, pitch.strength])).T
     is_whole = np.abs(pitch.times - audio.duration / 2) <= max(audio.duration / 2 - 2 * FADE, _STEP)

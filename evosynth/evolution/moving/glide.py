@@ -27,7 +27,7 @@ from evosynth.voice.praat import Recipe, delivered_wav
 from evosynth.voice.speakers import Speaker
 from evosynth.voice.synthesis import Engine
 
-_ATTEMPTS = 2
+_ATTEMPTS = 3
 _CONFIRMATIONS = 3
 _GOOD = 0.02
 
@@ -154,9 +154,11 @@ def fit_course(
                 if not take.heard.breaks and take.rank[-1] < 1.25 * candidate.error:
                     break
             best = min(takes, key=lambda take: take.rank)
-            if not best.heard.breaks and best.heard.misses[0].mean() < _GOOD:
+            if not best.heard.breaks and best.heard.misses[0].mean() < _GOOD * (1 + attempt / 2):
                 break
-            wanted = best.heard.compensated(best.search.resonances(best.postures))
+            # The second attempt corrects the aim, and the third tries other folds.
+            tubes = best.search.resonances(best.postures)
+            wanted = course.goals[:, 1:] if attempt else best.heard.compensated(tubes)
     return _result(best, history, syntheses + len(takes))
 
 

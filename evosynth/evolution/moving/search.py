@@ -57,6 +57,7 @@ class GlideSearch:
             ceiling=settings.ceiling,
             limits=settings.limits,
             rng=rng,
+            other_folds=attempt == 2,
         )
         count = CHILDREN * (1 if body.speaker.name == TAILORED else 3)
         steady = seed_search(
