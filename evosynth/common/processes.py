@@ -56,6 +56,9 @@ class _LocalPool:
                 _idle.append(process)
                 return future.result()
             cause = "died twice" if future.done() else f"was stopped after {timeout or 0:g} s (see --timeout)"
+            # loky's own thread fails if it is shut down before it has taken up the item.
+            while not (future.running() or future.done()):
+                time.sleep(0.001)
             process.shutdown(kill_workers=True)
         raise WorkerLostError(f"The worker process {cause}.")
 

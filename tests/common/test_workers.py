@@ -40,6 +40,14 @@ def test_items_are_drawn_only_a_few_ahead():
     outcomes.close()
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_giving_up_stops_the_workers_without_complaint():
+    for _ in range(6):
+        outcomes = parallel_map(time.sleep, [0, 600], jobs=1, timeout=900)
+        assert next(outcomes) is None
+        outcomes.close()
+
+
 def test_one_job_stays_in_this_process_and_processes_are_used_again():
     def pid(_):
         return os.getpid()
