@@ -5,7 +5,7 @@ from evosynth.results.table import COLUMNS as FIT_COLUMNS
 DESCRIPTION = ("file", "talker", "label", "word", "channel", "start", "end", "at")
 MEASUREMENT = ("confidence", "target_ceiling")
 _AFTER_REASON, _AFTER_FLAGS = FIT_COLUMNS.index("reason") + 1, FIT_COLUMNS.index("flags") + 1
-COLUMNS = (
+COLUMNS: tuple[str, ...] = (
     *FIT_COLUMNS[:_AFTER_REASON],
     *DESCRIPTION,
     *FIT_COLUMNS[_AFTER_REASON:_AFTER_FLAGS],
