@@ -2,6 +2,7 @@ from .analysis.measure import Measurement as Measurement
 from .analysis.measure import measure as measure
 from .analysis.measure import track_vowel as track_vowel
 from .common.errors import EvosynthError as EvosynthError
+from .corpus.run import BatchResult as BatchResult
 from .emergence.experiment import emerge as emerge
 from .emergence.rendering import render as render
 from .emergence.settings import Imitation as Imitation
