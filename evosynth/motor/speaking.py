@@ -157,18 +157,18 @@ class _Voice:
         self.model, self.joined, self.names = model, joined, names
         centres = np.array([(segment.start + segment.end) / 2 for segment in joined.tracks.segments])
         postures = joined.recipe.artword.genes_at(joined.trim + centres)
-        self.postures = postures[order]
+        self.postures, self.shares = postures, np.eye(len(postures))[order]
         self.held = _around(centres, np.array(joined.tracks.times), joined.tracks.hertz[1], 0.05)[order]
         if np.isnan(self.held).any():
             raise EvosynthError(f"Praat could not voice {joined.name} in one body; try another --seed.")
-        scores, sizes, directions = np.linalg.svd(postures - postures.mean(axis=0), full_matrices=False)
+        scores, sizes, _ = np.linalg.svd(postures - postures.mean(axis=0), full_matrices=False)
         self.used = min(len(postures) - 1, len(model.articulators))
         self.carried = float((sizes[: self.used] ** 2).sum() / (sizes**2).sum())
         scores = scores[:, : self.used]
         scale = _EXCURSION * model.position_levels("spread")[: self.used] / (np.ptp(scores, axis=0) / 2)
         middle = (scores.min(axis=0) + scores.max(axis=0)) / 2
         self.places = (model.position_levels("mean")[: self.used] + (scores - middle) * scale)[order]
-        self.directions = (sizes[: self.used] / scale)[:, None] * directions[: self.used]
+        self.to_shares = (scores / scale).T
 
     def say(self, rate: float, effort: float) -> Utterance:
         joined = self.joined
@@ -182,8 +182,10 @@ class _Voice:
         # Straight lines between the postures, bent by as much as the plan departs from straight lines.
         times = np.arange(0, duration + _FRAME, _FRAME)
         planned = resampled(_LEAD_IN + times, plan.times, plan.smooth.positions[:, : self.used])
-        bends = (planned - resampled(times, due, self.places)) @ self.directions
-        genes = np.clip(resampled(times, due, self.postures) + bends, -1, 1).round(6)
+        bends = (planned - resampled(times, due, self.places)) @ self.to_shares
+        # Only blends of the vowels: a posture beyond one of them may close the tract.
+        shares = np.maximum(resampled(times, due, self.shares) + bends, 0)
+        genes = (shares / shares.sum(axis=1, keepdims=True) @ self.postures).round(6)
         # The joined utterance's first posture sets the tube lengths; the walls trail the muscles by LAG.
         opening, leaving = joined.via_points[:2]
         moving = map(ViaPoint, (joined.trim - LAG + times).round(6).tolist(), map(genes_to_settings, genes))
