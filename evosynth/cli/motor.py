@@ -155,6 +155,8 @@ def speak(
         for each in speech.utterances
     ]
     print_table(["undershoot (Bark)", *speech.names, "mean"], rows)
+    if speech.breaks:
+        echo("The voice breaks, and the report says at which rates; try another --seed.")
     if loaded.record.simulated:
         echo(_SIMULATED)
     echo(f"Open {out / 'report.html'}")

@@ -27,6 +27,7 @@ from evosynth.motor.planning import Plan, ViaPoints, plan_movement
 from evosynth.results.result import FitResult, Segment, Tracks, ViaPoint, Vowel
 from evosynth.voice.muscles import genes_to_settings
 from evosynth.voice.praat import delivered_wav
+from evosynth.voice.synthesis import MAX_SEED
 
 RATES = (2.0, 4.0, 8.0)
 EFFORT = 0.01
@@ -35,6 +36,7 @@ _LEAD_IN = 1.0  # silent seconds in which the model gets from rest to the first 
 _EDGE = 0.15  # seconds for which the first and last vowels are held
 _FRAME, _CENTRE = 0.01, 0.011
 _MATCHED = 0.05
+_ATTEMPTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,11 @@ class Speech:
     @property
     def names(self) -> tuple[str, ...]:
         return self.request.names
+
+    @property
+    def breaks(self) -> int:
+        """Pitch frames that are unvoiced or follow a jump, at all rates together."""
+        return sum(each.result.tracks.breaks for each in self.utterances if each.result.tracks)
 
     def table(self) -> pd.DataFrame:
         """A row for each vowel at each rate."""
@@ -134,11 +141,20 @@ def speech_request(
 
 
 def speak_request(model: MotorModel, request: Request, *, jobs: int | None, progress: Progress) -> Speech:
+    """Postures that voice when held may fail at another pace. If the voice breaks, others are found."""
+    attempts: list[Speech] = []
+    while len(attempts) < _ATTEMPTS and all(attempt.breaks for attempt in attempts):
+        seed = (request.seed + len(attempts)) % (MAX_SEED + 1)
+        attempts.append(_attempt(model, request, seed, jobs, progress))
+    return min(attempts, key=lambda attempt: attempt.breaks)
+
+
+def _attempt(model: MotorModel, request: Request, seed: int, jobs: int | None, progress: Progress) -> Speech:
     distinct = {tuple(target.hertz[1:]): target for target in request.targets}
     order = [list(distinct).index(tuple(target.hertz[1:])) for target in request.targets]
     # Separate fits have different bodies, so the postures are found again in one.
     f0 = float(request.targets[0].hertz[0])
-    joined = glide_through(list(distinct.values()), f0=f0, seed=request.seed, jobs=jobs, progress=progress)
+    joined = glide_through(list(distinct.values()), f0=f0, seed=seed, jobs=jobs, progress=progress)
     voice = _Voice(model, joined, order, request.names)
     utterances: list[Utterance] = []
     for rate in request.rates:

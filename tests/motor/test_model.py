@@ -103,6 +103,7 @@ def test_a_via_point_out_of_reach_is_reported_as_missed(model):
 def test_faster_speech_undershoots_in_praats_sound(model, tmp_path):
     speech = speak_plan(model, ["man-iy", "man-aa", "man-iy"], rates=[2, 8], jobs=1)
     slow, fast = speech.utterances
+    assert speech.breaks == 0
     assert fast.undershoot[1] > slow.undershoot[1] + 0.5
     assert fast.spoken[1, 0] < slow.spoken[1, 0]
     save_speech(speech, tmp_path)
