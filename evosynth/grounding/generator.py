@@ -170,4 +170,4 @@ def train_generator(
         generator, memory = _descend(generator, memory, pixels[rows], meanings[rows], noise, rate)
         progress("Learning to draw", step + 1, steps)
     known = _typical(meanings[np.resize(rng.permutation(len(meanings)), KNOWN)])
-    return to_numpy(eqx.tree_at(lambda each: each.known, generator, known))
+    return Generator(*to_numpy((generator.looking, generator.styling, generator.layers)), known)

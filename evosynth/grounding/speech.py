@@ -38,7 +38,7 @@ class Packed(NamedTuple):
 
 @cache
 def _mel_filters(rate: int, size: int) -> Floats:
-    mels = np.linspace(*np.log1p(np.array([_LOWEST, 0.475 * rate]) / 700), BANDS + 2)
+    mels = np.linspace(np.log1p(_LOWEST / 700), np.log1p(0.475 * rate / 700), BANDS + 2)
     edges, hertz = 700 * np.expm1(mels), np.fft.rfftfreq(size, 1 / rate)
     triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
     return np.array(triangles, np.float32).T
@@ -126,7 +126,7 @@ def _cut_at_pauses(owners: Integers, frames: Floats, rng: np.random.Generator) -
 def _wander(rng: np.random.Generator, length: int, span: int, spread: float) -> Floats:
     """A random line with a corner every `span` steps."""
     corners = rng.normal(0, spread, length // span + 3)
-    return np.interp(np.arange(length) / span + rng.random(), np.arange(len(corners)), corners)
+    return np.asarray(np.interp(np.arange(length) / span + rng.random(), np.arange(len(corners)), corners))
 
 
 def _warped(frames: Floats, shift: float, ripple: Floats | float = 0.0) -> Floats:

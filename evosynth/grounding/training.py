@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import OutputFolder
