@@ -157,4 +157,4 @@ def _in_another_voice(frames: Floats, rng: np.random.Generator) -> Floats:
     frames[:, low : low + width] = frames.mean(axis=1, keepdims=True)
     for start in rng.integers(count, size=rng.poisson(count / 25)):
         frames[start : start + rng.integers(1, 5)] = frames[start]
-    return frames
+    return np.asarray(frames)
