@@ -11,7 +11,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -166,17 +165,22 @@ def filled(template: str, name: str, size: int) -> str:
     return template.format(n=size, out=tempfile.mkdtemp(dir="."), kept=f"{name.replace(' ', '-')}-{size}")
 
 
+# A child's peak memory starts at its parent's, so a small process stands between this one and the command.
+WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+done = subprocess.run([sys.executable, "-m", "evosynth", *sys.argv[1:]], capture_output=True, text=True)
+if done.returncode:
+    sys.exit(done.stderr)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def time_command(arguments: str, cache: str) -> tuple[float, float]:
     """Seconds and megabytes."""
-    command = [sys.executable, "-m", "evosynth", *shlex.split(arguments)]
-    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-    started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as log:
-        _, status, usage = os.wait4(subprocess.Popen(command, env=environment, stdout=log, stderr=log).pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(f"evosynth {arguments} failed:\n{log.read()}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    command = [sys.executable, "-c", WATCHER, *shlex.split(arguments)]
+    seconds, megabytes = subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}).split()
+    return float(seconds), float(megabytes)
 
 
 def time_functions(name: str, case: Case, cache: str) -> list[float]:

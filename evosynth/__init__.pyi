@@ -4,11 +4,13 @@ from .analysis.measure import track_vowel as track_vowel
 from .common.errors import EvosynthError as EvosynthError
 from .corpus.run import BatchResult as BatchResult
 from .emergence.experiment import emerge as emerge
+from .emergence.rendering import Rendering as Rendering
 from .emergence.rendering import render as render
 from .emergence.settings import Imitation as Imitation
 from .emergence.settings import Neural as Neural
 from .emergence.store import read_experiment as read_experiment
 from .evolution.fit import fit as fit
+from .evolution.lab.run import GaRun as GaRun
 from .evolution.lab.run import ga as ga
 from .evolution.lab.study import study as study
 from .evolution.moving.glide import glide as glide
@@ -40,6 +42,7 @@ from .report.motor import save_speech as save_speech
 from .report.rendering import save_rendering as save_rendering
 from .report.study import save_study as save_study
 from .report.study_run import save_ga as save_ga
+from .results.continuum import Continuum as Continuum
 from .results.folder import load_result as load_result
 from .results.result import FitResult as FitResult
 from .voice.muscles import MUSCLES as MUSCLES
