@@ -24,28 +24,6 @@ from evosynth.voice.speakers import TAILORED, Speaker, tailored_speaker
 from evosynth.voice.synthesis import Engine
 
 MAX_VOWELS = 1000
-_GOOD = 0.015
-
-
-def _fit_prototype(target: Target, *, settings: RenderSettings, seed: int) -> FitResult:
-    """`fit`, and a second try with a tighter glottis, which Praat's own folds need under a close vowel."""
-    first = fit_target(target, settings, seed=seed)
-    speaker = first.speaker
-    if speaker.name == TAILORED or _rank(first) < (False, _GOOD):
-        return first
-    low, high = speaker.glottis_range
-    pressed = msgspec.structs.replace(speaker, glottis_range=(low - (high - low) / 2, (low + high) / 2))
-    second = fit_target(target, msgspec.structs.replace(settings, speaker=pressed), seed=seed)
-    best = min(first, second, key=_rank)
-    return msgspec.structs.replace(best, speaker=speaker, syntheses=first.syntheses + second.syntheses)
-
-
-def _rank(result: FitResult) -> tuple[bool, float]:
-    """A semitone counts as much as 1% in the formants."""
-    if result.error is None:
-        return True, np.inf
-    semitones = abs(12 * np.log2(result.achieved.hertz[0] / result.target.hertz[0]))
-    return result.status != "matched", result.error + 0.01 * max(semitones - 0.5, 0)
 
 
 @dataclass(frozen=True)
@@ -96,7 +74,7 @@ class RenderPlan:
         with announce_compiling(progress):
             progress("Fitting the vowels", 0, len(distinct))
             settings = msgspec.structs.replace(self.settings, speaker=self._speaker(list(distinct.values())))
-            work = partial(_fit_prototype, settings=settings, seed=self.seed)
+            work = partial(fit_target, settings=settings, seed=self.seed)
             results = parallel_map(work, distinct.values(), jobs=min(jobs, len(distinct)))
             for key, result in zip(distinct, results, strict=True):
                 fits[key] = result

@@ -24,6 +24,7 @@ from evosynth.voice.synthesis import Engine
 
 _ATTEMPTS = 3
 _CONFIRMATIONS = 4
+_AUDITION = 0.6  # seconds: of a longer vowel, only the winner is rendered in full
 _CONFIRMED, _GOOD = 0.004, 0.012
 
 
@@ -99,18 +100,19 @@ def _one_articulation(
     history: list[Step] = []
     confirmed: list[tuple[tuple[bool, float], Delivery]] = []
     syntheses, winner = 0, None
+    audition = dataclasses.replace(target, duration=min(target.duration, _AUDITION))
     is_rugged = speaker is not None and speaker.name != TAILORED
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(_ATTEMPTS * (2 if is_rugged else 1)):
         start = seed_search(
             target,
             speaker=speaker,
             ceiling=settings.ceiling,
             limits=settings.limits,
             effort=settings.effort,
-            # The second attempt corrects the aim. The third tries other folds, or else another shape.
-            wanted=winner.compensated if winner and attempt == 1 else None,
-            other_folds=attempt == 2,
-            avoid=[*avoid, winner.genes] if winner and speaker and attempt == 2 else avoid,
+            # The second attempt corrects the aim. The third tries other folds, and another shape.
+            wanted=winner.compensated if winner and attempt % 3 == 1 else None,
+            other_folds=attempt in (2, 3, 4),
+            avoid=[*avoid, winner.genes] if winner and speaker and attempt % 3 == 2 else avoid,
             count=CHILDREN * (2 if is_rugged else 1),
             rng=np.random.default_rng([seed, len(avoid), attempt]),
         )
@@ -123,7 +125,7 @@ def _one_articulation(
         syntheses += generation.evaluations
         for count, candidate in enumerate(fame):
             progress("Confirming in Praat", count, len(fame))
-            delivery = deliver(target, np.array(candidate), start.voicing, seed=seed, rms=settings.rms)
+            delivery = deliver(audition, np.array(candidate), start.voicing, seed=seed, rms=settings.rms)
             error = delivery.error + float(search.penalties(delivery.genes[np.newaxis])[0])
             confirmed.append(((bool(delivery.shortfalls), error), delivery))
             syntheses += 1
@@ -133,6 +135,9 @@ def _one_articulation(
         if _is_within(winner, _GOOD):
             break
     assert winner is not None
+    if audition.duration < target.duration:
+        winner = deliver(target, winner.genes, winner.voicing, seed=seed, rms=settings.rms)
+        syntheses += 1
     return winner.result(settings=to_plain(settings), history=history, syntheses=syntheses)
 
 

@@ -11,9 +11,8 @@ from evosynth.evolution.limits import Limits
 from evosynth.voice.muscles import MUSCLES
 from evosynth.voice.resonances import tube_resonances
 from evosynth.voice.shape import ARTICULATORS, genes_to_articulators, tract_sections
-from evosynth.voice.speakers import Speaker, tailored_speaker
+from evosynth.voice.speakers import SIZES, Speaker, tailored_speaker
 
-_SIZES = (0.5, 1.6)
 _STARTS = 24
 _RELAX = 0.3
 _RESCUES, _STUCK = 4, 10.0
@@ -173,7 +172,7 @@ def solve_path(
     genes: Floats = np.zeros((_STARTS, path.widths_from.shape[1], len(MUSCLES)))
     genes[..., SHAPING] = rng.normal(0, 0.35, (_STARTS, 1, len(SHAPING)))
     sizes: Floats = 5500 / preferred * np.exp(rng.normal(-0.05, 0.12, _STARTS))
-    aim = Aim(preferred, *limits, *(_SIZES if speaker is None else (speaker.size, speaker.size)))
+    aim = Aim(preferred, *limits, *(SIZES if speaker is None else (speaker.size, speaker.size)))
     genes, sizes, _ = solve(aim, genes, sizes, 10)
     genes, sizes, _ = solve(aim, genes[: _STARTS // 3], sizes[: _STARTS // 3], 20)
     # A posture far from the others is often stuck in the wrong kind of shape, so it starts afresh.

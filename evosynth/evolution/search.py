@@ -20,7 +20,7 @@ from evosynth.voice.shape import genes_to_articulators, tract_sections
 from evosynth.voice.speakers import TAILORED, sample_count
 from evosynth.voice.synthesis import Engine, artword_sounds
 
-ELITE, CHILDREN = 2, 16  # the children fill the fast engine's lanes once
+ELITE, CHILDREN = 2, 16  # the children fill the fast engine's lanes
 _PROBE_SECONDS, _PROBE_PERIODS = 0.09, 9
 _CLOSE_ENOUGH = 0.0025
 _PATIENCE = 4

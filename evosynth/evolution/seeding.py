@@ -12,16 +12,17 @@ from evosynth.evolution.limits import Limits
 from evosynth.evolution.targets import LONGEST, Target
 from evosynth.voice.muscles import MUSCLES, Breath, muscle_index
 from evosynth.voice.shape import genes_to_articulators, tract_sections
-from evosynth.voice.speakers import TAILORED, Speaker, tailored_speaker
+from evosynth.voice.speakers import SIZES, TAILORED, Speaker, tailored_speaker
 
 ADDUCTOR, TENSOR, VELUM = map(muscle_index, ("Interarytenoid", "Cricothyroid", "LevatorPalatini"))
 DISTINCT = 2.5e-3
 """Two shapes are different articulations when their widths differ by this much (RMS, at size 1)."""
 
-_SIZES = (0.5, 1.6)
 _STARTS = 48
 _RELAX = 0.5
 _NOSE_SHUT = 0.8
+# The pressure behind a close vowel parts Praat's own folds, unless they rest this many millimetres tighter.
+_CLOSE_VOWEL, _PRESSING = 350, 0.5
 _BELOW_SECOND_HARMONIC = 1.88  # times F0: an F1 below this needs light folds
 
 
@@ -64,7 +65,8 @@ def seed_search(
     """Solve the resonances from many starts. Without a `speaker`, the best solution decides its size.
 
     The (3,) `wanted` resonances are the target's formants unless given. `other_folds` tailors the
-    speaker with the kind of folds that would not be the first choice.
+    speaker with the kind of folds that would not be the first choice; for one of Praat's, it picks
+    the other range of glottal widths.
     """
     preferred = ceiling or target.usual_ceiling
     goals = np.tile(target.hertz[1:] if wanted is None else wanted, (_STARTS, 1))
@@ -79,7 +81,7 @@ def seed_search(
     genes: Floats = np.zeros((_STARTS, len(MUSCLES)))
     genes[:, SHAPING] = rng.normal(0, 0.45, (_STARTS, len(SHAPING)))
     sizes: Floats = 5500 / preferred * np.exp(rng.normal(-0.05, 0.15, _STARTS))
-    aim = Aim(preferred, *limits, *(_SIZES if speaker is None else (speaker.size, speaker.size)))
+    aim = Aim(preferred, *limits, *(SIZES if speaker is None else (speaker.size, speaker.size)))
     genes, sizes, _ = solve(aim, genes, sizes, 8)
     genes, sizes, _ = solve(aim, genes[: _STARTS // 2], sizes[: _STARTS // 2], 10)
 
@@ -89,12 +91,21 @@ def seed_search(
     ceiling = ceiling or suited_ceiling(float(resonances(genes[0], speaker.size)[5]), preferred)
     aim = Aim(ceiling, *limits, speaker.size, speaker.size)
     genes, _, costs = solve(aim, genes, sizes, 6)
+    pressed = (f1 < _CLOSE_VOWEL) != other_folds
     shapes = genes[costs <= 2 * costs[0] + 4]
-    return Start(voicing_of(speaker, ceiling), aim, _with_larynx(shapes, speaker, f0, limits, count, rng))
+    return Start(
+        voicing_of(speaker, ceiling), aim, _with_larynx(shapes, speaker, f0, pressed, limits, count, rng)
+    )
 
 
 def _with_larynx(
-    shapes: Floats, speaker: Speaker, f0: float, limits: Limits, count: int, rng: np.random.Generator
+    shapes: Floats,
+    speaker: Speaker,
+    f0: float,
+    pressed: bool,
+    limits: Limits,
+    count: int,
+    rng: np.random.Generator,
 ) -> Floats:
     genes = shapes[np.arange(count) % len(shapes)]
     genes[:, VELUM] = _NOSE_SHUT
@@ -103,6 +114,7 @@ def _with_larynx(
         tension = rng.normal(0, 0.02, count)
     else:  # these folds voice only in patches, so try many settings
         low, high = speaker.pitch_range
+        width -= _PRESSING * pressed
         tension = np.interp(f0, (low, high), (-0.5, 0.9)) + rng.normal(0, 0.25, count)
     genes[:, TENSOR] = tension
     genes = limits.clip(genes)

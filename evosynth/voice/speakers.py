@@ -84,6 +84,8 @@ _FIRM = _Folds(0.0105, (2.0e-3, 2.2e-3), 18.5, 0.5, 2.0, 0.85, (-0.23, -0.09))
 # With firm folds the second harmonic outweighs the first, and in a high voice it then passes for F1.
 _LIGHT = _Folds(0.0069, (2.5e-3, 2.2e-3), 24.0, 0.43, 0.58, 0.8, (0.10, 0.22))
 HIGH_VOICE = 170.0
+SIZES = (0.5, 1.6)
+"""The smallest and the largest tailored speaker."""
 
 
 def tailored_speaker(*, size: float, f0: float, light: bool | None = None) -> Speaker:
