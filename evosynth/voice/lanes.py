@@ -1,7 +1,7 @@
-"""Sixteen single-precision numbers that numba treats as one, so that scalar code runs in SIMD.
+"""A row of single-precision numbers that numba treats as one, so that scalar code runs in SIMD.
 
-`Lanes` becomes LLVM's <16 x float>: one register with AVX-512, two with AVX2, four with NEON. No lane
-ever affects another. Everything here can only be called from compiled code.
+`Lanes` becomes an LLVM vector: 16 wide with AVX-512 and otherwise 8, since more would overflow the
+registers. No lane ever affects another. Everything here can only be called from compiled code.
 """
 
 import operator
@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, get_type_hints
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
+from numba.core.codegen import get_host_cpu_features
 from numba.core.datamodel.models import PrimitiveModel, RecordModel
 from numba.core.typeconv.castgraph import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, register_model, type_callable
 from numpy.typing import NDArray
 
-WIDTH = 16
-_BYTES = 4 * WIDTH
+WIDTH = 16 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+_BYTES = 64  # a cache line
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(1), WIDTH)
 _FLAGS = ("contract",)

@@ -1,4 +1,4 @@
-"""Boersma's (1998) tubes with moving walls, one time step after another, for 16 voices at once.
+"""Boersma's (1998) tubes with moving walls, one time step after another, for many voices at once.
 
 The walls are in SI units. The air is in the scheme's own, which saves a quarter of the multiplications:
 Δt, the speed of sound c and twice the air's density 2ρ are all 1. So lengths along the tract are in cΔt,
