@@ -61,21 +61,21 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
     settings = kind(**{name: options[name] for name in kind.__struct_fields__})
     sweep = _parse_sweep(options["sweep"] or [])
 
-    from evosynth.common.folders import OutputFolder
     from evosynth.emergence.experiment import carry_out, make_plan
 
     plan = make_plan(settings, runs=options["runs"], sweep=sweep, seed=options["seed"])
     out = Path(options["out"] or default_out(model))
-    OutputFolder(out, plan, overwrite=options["overwrite"])  # Refuses before the work, if at all.
+
+    from evosynth.emergence.tables import summary_table
+    from evosynth.report.emergence import experiment_folder, summary_cells, write_experiment
+
+    experiment_folder(out, plan, overwrite=options["overwrite"])  # Refuses before the work, if at all.
     if options["render"]:
         from evosynth.emergence.prototypes import RenderSettings, require_formants
 
         require_formants(plan.conditions[0], "Run 0")
     with progress_display() as progress:
         experiment = carry_out(plan, jobs=options["jobs"], scheduler=options["scheduler"], progress=progress)
-
-    from evosynth.emergence.tables import summary_table
-    from evosynth.report.emergence import summary_cells, write_experiment
 
     write_experiment(experiment, out, overwrite=options["overwrite"])
     summary = summary_table(experiment)
@@ -85,7 +85,7 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
     typer.echo(f"Wrote {out / 'report.html'}")
     if options["render"]:
         # Claimed, so that it goes when other runs replace these.
-        OutputFolder(out, plan, overwrite=options["overwrite"]).claim(_RENDERED)
+        experiment_folder(out, plan, overwrite=options["overwrite"]).claim(_RENDERED)
         seed, jobs, overwrite = plan.seed % 2**31, options["jobs"], options["overwrite"]
         render_into(out / _RENDERED, out, RenderSettings(), seed=seed, jobs=jobs, overwrite=overwrite)
 

@@ -4,18 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
-from evosynth.cli.options import At, End, Json, Start
+from evosynth.cli.options import At, Ceiling, Channel, End, Json, PitchCeiling, PitchFloor, Start
 
 commands = typer.Typer()
-
-Channel = Annotated[int | None, Option(metavar="N", help="Channel, counted from 1; the loudest by default.")]
-Ceiling = Annotated[
-    float | None, Option(metavar="HZ", help="Read five formants below this, as plain Praat does.")
-]
-PitchFloor = Annotated[float | None, Option(metavar="HZ", help="Lowest pitch to look for.")]
-PitchCeiling = Annotated[float | None, Option(metavar="HZ", help="Highest pitch to look for.")]
 
 
 @commands.command("measure")

@@ -57,10 +57,12 @@ class OutputFolder:
 
     `request` holds everything that decides the result (settings, seed, digests of the inputs), and
     not `jobs`. The same request may write again; another needs `overwrite`. Files that evosynth
-    did not write are left alone.
+    did not write are left alone: one that has any of `names` is refused now, and any other clash later.
     """
 
-    def __init__(self, path: AnyPath, request: object, *, overwrite: bool = False) -> None:
+    def __init__(
+        self, path: AnyPath, request: object, *, overwrite: bool = False, names: tuple[str, ...] = ()
+    ) -> None:
         self.path = Path(path)
         self.overwrite = overwrite
         self._request = to_plain(request)
@@ -80,6 +82,7 @@ class OutputFolder:
             raise EvosynthError(
                 f"{self.path} holds a different result; choose another --out or add --overwrite."
             )
+        self._refuse_foreign(names)
 
     def claim(self, *names: str) -> None:
         """Take names for work that writes in place as it goes, such as checkpoints.

@@ -10,7 +10,7 @@ from evosynth.common.folders import OutputFolder
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath
 from evosynth.emergence import tables, upsid
-from evosynth.emergence.experiment import PICTURED_CONDITIONS, Experiment
+from evosynth.emergence.experiment import PICTURED_CONDITIONS, Experiment, Plan
 from evosynth.emergence.settings import Imitation
 from evosynth.emergence.store import store_experiment
 from evosynth.report import emergence_plots as plots
@@ -74,9 +74,15 @@ def _write_report(path: Path, experiment: Experiment, frames: dict[str, pd.DataF
     )
 
 
+def experiment_folder(out: AnyPath, plan: Plan, *, overwrite: bool) -> OutputFolder:
+    """The folder for a plan's runs, which refuses at once if they could not be written."""
+    names = "report.html", *(f"{name}.csv" for name in _TABLES)
+    return OutputFolder(out, plan, overwrite=overwrite, names=names)
+
+
 def write_experiment(experiment: Experiment, out: AnyPath, *, overwrite: bool = False) -> None:
     """Write what `evosynth emerge` writes. `read_experiment(out)` gives the experiment back."""
-    with OutputFolder(out, experiment.plan, overwrite=overwrite).staged() as stage:
+    with experiment_folder(out, experiment.plan, overwrite=overwrite).staged() as stage:
         store_experiment(experiment, stage)
         frames = {name: table(experiment) for name, table in _TABLES.items()}
         for name, frame in frames.items():

@@ -10,7 +10,7 @@ from evosynth.report.charts import BOTTOM, LEFT, RIGHT, TOP, Chart, chart, landm
 from evosynth.report.movement import movement_charts
 from evosynth.report.page import write_page
 from evosynth.report.spectrogram import spectrogram
-from evosynth.results.folder import alternative_folder, write_result
+from evosynth.results.folder import FILES, alternative_folder, write_result
 from evosynth.results.result import FitResult
 from evosynth.results.summary import cautions, comparison
 from evosynth.voice.muscles import settings_to_genes
@@ -23,9 +23,8 @@ def fit_folder(
     out: AnyPath, *, name: str, target: Floats, seed: int, settings: object, overwrite: bool
 ) -> OutputFolder:
     """The folder for a fit, which refuses at once if it holds a different one."""
-    return OutputFolder(
-        out, {"name": name, "target": target, "seed": seed, "settings": settings}, overwrite=overwrite
-    )
+    request = {"name": name, "target": target, "seed": seed, "settings": settings}
+    return OutputFolder(out, request, overwrite=overwrite, names=(*FILES, PAGE))
 
 
 def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:

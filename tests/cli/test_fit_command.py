@@ -128,6 +128,13 @@ def test_a_different_result_is_only_replaced_when_told_and_other_files_stay(cli,
     assert Path("here/notes.txt").read_text() == "mine"
 
 
+def test_a_users_own_file_of_the_same_name_is_refused_before_the_search(cli):
+    Path("vowel.wav").write_text("mine")
+    outcome = cli(*QUICK, "--out", ".")
+    assert (outcome.status, Path("vowel.wav").read_text()) == (2, "mine")
+    assert "already exists" in outcome.err and "Evolving" not in outcome.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
