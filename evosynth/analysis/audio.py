@@ -190,8 +190,9 @@ def _opened(path: Path) -> Iterator[Any]:
     if _UNREADABLE.match(head):
         raise _needs_converting(path, "is in a format that cannot be decoded")
     is_mp3 = path.suffix.lower() == ".mp3" or head.startswith((b"ID3", b"\xff"))
+    name = os.fsencode(path) if os.name == "posix" else path  # soundfile fails on names that are not UTF-8
     try:
-        with _muted_decoder() if is_mp3 else nullcontext(), soundfile.SoundFile(path) as file:
+        with _muted_decoder() if is_mp3 else nullcontext(), soundfile.SoundFile(name) as file:
             if _is_cut_off(file):
                 raise _cut_off(path)
             if file.frames == 0:

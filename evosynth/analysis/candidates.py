@@ -67,7 +67,7 @@ def size_for_pitch(f0: Floats | float) -> Floats:
 
 
 def _above(values: Floats, limit: Floats | float) -> Floats:
-    return np.maximum(values - limit, 0)
+    return np.asarray(np.maximum(values - limit, 0))
 
 
 def _narrowness(poles: Poles) -> Floats:
@@ -97,7 +97,7 @@ def _sharpness(poles: Poles, formants: Floats, bandwidths: Floats, f0: Floats) -
 
 
 def _bin(hz: Floats) -> np.ndarray:
-    return np.round(np.log1p(np.nan_to_num(hz) / _KNEE) / _BIN_WIDTH).astype(int)
+    return np.asarray(np.round(np.log1p(np.nan_to_num(hz) / _KNEE) / _BIN_WIDTH), dtype=int)
 
 
 def _agreement(poles: Poles, formants: Floats) -> dict[str, Floats]:

@@ -27,7 +27,7 @@ def clipped_samples(samples: Floats) -> Flags:
     top, slope = ((size > 0.85) & (size < 1.15)).sum(), ((size > 0.7) & (size <= 0.85)).sum()
     if not found.any() and size.max() > 1 and top > 2.5 * slope + 4 * (size >= 1.15).sum():
         found = size > 0.8
-    return found & (found.mean() > _HARMLESS)
+    return found if found.mean() > _HARMLESS else np.zeros_like(found)
 
 
 def declip(audio: Audio, clipped: Flags) -> Audio:

@@ -83,7 +83,7 @@ def _cosines(top: float, order: int) -> Floats:
     weight = emphasis * np.clip((top - hz) / HZ[1] + 0.5, 0, 1)
     # The lowest bins hold no voice, and undoing the difference there would only magnify leakage.
     weight[:2] = weight[2]
-    return weight[:, None] * np.cos(np.pi / top * hz[:, None] * np.arange(order + 1))
+    return np.asarray(weight[:, None] * np.cos(np.pi / top * hz[:, None] * np.arange(order + 1)))
 
 
 def _levinson(lags: Floats) -> Floats:

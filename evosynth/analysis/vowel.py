@@ -29,6 +29,7 @@ _ENOUGH_FRAMES = 100
 _HALF_STRETCH = 0.016
 # A diphthong has its nucleus about this far in.
 _EARLY = 0.23
+_GIVE_TIMES = "say where the vowel is with --start and --end"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +83,8 @@ class Vowel:
         gaps = np.abs(np.log(self.path.plain[frames] / self.formants[frames, None])).max(axis=2)
         misfit = np.minimum(gaps, 0.2).mean(axis=0)
         # A uniform tract has five formants below twice its F3.
-        usual = 2 * self.prior.f3 if self.prior else 5000 * np.exp(size_for_pitch(np.median(self.voicing.f0)))
+        f0 = float(np.median(self.voicing.f0))
+        usual = 2 * self.prior.f3 if self.prior else 5000 * np.exp(size_for_pitch(f0))
         natural = np.sqrt(usual * 2 * np.clip(np.median(self.formants[:, 2]), 0.45 * usual, 0.56 * usual))
         return float(CEILINGS[(misfit + 0.3 * np.abs(np.log(CEILINGS / natural))).argmin()])
 
@@ -110,10 +112,10 @@ def _locate(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | N
     if isinstance(recording, Audio):
         if not np.isfinite(recording.samples).all():
             raise EvosynthError(f"{recording.name} is damaged: some of its samples are not numbers.")
-        audio = recording.between(*_span(recording.name, recording.start, recording.end, choices))
+        audio = recording.between(*needed_span(recording.name, recording.start, recording.end, choices))
         return audio, _voicing(audio, choices, prior)
     info = audio_info(recording)
-    first, last = _span(str(recording), 0.0, info.duration, choices)
+    first, last = needed_span(str(recording), 0.0, info.duration, choices)
     audio = read_audio(recording, start=first, end=last, channel=choices.channel)
     try:
         return audio, _voicing(audio, choices, prior)
@@ -127,8 +129,10 @@ def _locate(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | N
         raise
 
 
-def _span(name: str, first: float, last: float, choices: Choices) -> tuple[float, float]:
-    """The part of a recording that the analysis needs."""
+def needed_span(
+    name: str, first: float, last: float, choices: Choices, *, advice: str = _GIVE_TIMES
+) -> tuple[float, float]:
+    """The part of a recording that the analysis needs. `advice` is for one that is too long to search."""
     start, end, at = choices.start, choices.end, choices.at
     require_times(name, first, last, start=start, end=end, at=at)
     if start is None:
@@ -137,8 +141,7 @@ def _span(name: str, first: float, last: float, choices: Choices) -> tuple[float
         end = last if at is None else min(last, at + _AROUND)
     if end - start > LONGEST:
         raise EvosynthError(
-            f"{name} has {end - start:,.0f} s to search, and the limit is {LONGEST:.0f} s; "
-            "say where the vowel is with --start and --end."
+            f"{name} has {end - start:,.0f} s to search, and the limit is {LONGEST:.0f} s; {advice}."
         )
     if end - start < SHORTEST - 1e-9:
         raise EvosynthError(

@@ -1,5 +1,6 @@
 """The `evosynth` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -51,4 +52,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has IPA symbols.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run())

@@ -69,7 +69,8 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
     from evosynth.emergence.tables import summary_table
     from evosynth.report.emergence import experiment_folder, summary_cells, write_experiment
 
-    experiment_folder(out, plan, overwrite=options["overwrite"])  # Refuses before the work, if at all.
+    # This refuses before the work, if at all.
+    experiment_folder(out, plan, overwrite=options["overwrite"], also=(_RENDERED,) * options["render"])
     if options["render"]:
         from evosynth.emergence.prototypes import RenderSettings, require_formants
 

@@ -105,7 +105,7 @@ def glide(
     from evosynth.report.fit import fit_folder, write_fit
 
     name = course.target.name
-    out = out or _default_out(f"{name[:_LONGEST_NAME]}-glide")
+    out = out or options.default_out(f"{name[:_LONGEST_NAME]}-glide")
     folder = fit_folder(
         out, name=name, target=course.hertz.round(1), seed=seed, settings=settings, overwrite=overwrite
     )
@@ -114,13 +114,6 @@ def glide(
     with folder.staged() as stage:
         write_fit(result, stage)
     targets.print_result(result, out)
-
-
-def _default_out(name: str) -> Path:
-    """A fit's name is any text, so it must not be read as a path."""
-    return options.default_out(
-        "".join(letter if letter.isalnum() or letter in "+-" else "_" for letter in name)
-    )
 
 
 def _vowels(source: str, settings: "GlideSettings", run: int) -> "list[Target]":
@@ -188,7 +181,7 @@ def continuum(
     answers = response_labels(
         plan.names, None if labels is None else tuple(map(str.strip, labels.split(",")))
     )
-    out = out or _default_out("-to-".join(name[:_LONGEST_NAME] for name in plan.names))
+    out = out or options.default_out("-to-".join(name[:_LONGEST_NAME] for name in plan.names))
     folder = continuum_folder(out, plan.request, answers, overwrite=overwrite)
     with progress_display() as progress:
         made = plan.carry_out(jobs=job_count(jobs), progress=progress)

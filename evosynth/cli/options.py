@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -23,5 +24,5 @@ PitchCeiling = Annotated[float | None, Option(metavar="HZ", help="The highest F0
 
 
 def default_out(name: str) -> Path:
-    """Where a command writes when --out is not given."""
-    return Path("out", name)
+    """Where a command writes when --out is not given. `name` is any text, and never counts as a path."""
+    return Path("out", re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name).strip(". ") or "unnamed")

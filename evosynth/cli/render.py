@@ -65,17 +65,14 @@ def render(
 def render_into(
     out: Path, folder: Path, settings: "RenderSettings", *, seed: int, jobs: int | None, overwrite: bool
 ) -> None:
-    from evosynth.common.folders import OutputFolder
     from evosynth.common.workers import job_count
     from evosynth.emergence.rendering import RenderPlan
+    from evosynth.report.rendering import rendering_folder, save_rendering, vowel_cells
 
     plan = RenderPlan.of(folder, settings, seed=seed)
-    OutputFolder(out, plan.request, overwrite=overwrite)  # Refuses before the work, if at all.
+    rendering_folder(out, plan, overwrite=overwrite)  # Refuses before the work, if at all.
     with progress_display() as progress:
         rendering = plan.carry_out(jobs=job_count(jobs), progress=progress)
-
-    from evosynth.report.rendering import save_rendering, vowel_cells
-
     save_rendering(rendering, out, overwrite=overwrite)
     print_table(*vowel_cells(rendering))
     for line in (f"The median error of F1–F3 is {rendering.median_error:.2%}.", *rendering.notes):

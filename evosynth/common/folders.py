@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from evosynth.common.records import read_record, to_json, to_plain
 from evosynth.common.types import AnyPath
 
 MANIFEST = ".evosynth.json"
+PAGE = "report.html"
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -26,6 +28,13 @@ class Manifest(msgspec.Struct, kw_only=True):
     version: str = __version__
     request: Any
     entries: list[str]
+    digests: dict[str, str] = {}
+    """Of each finished file, by its path in the folder."""
+
+
+def printable(text: str) -> str:
+    """A file's name may hold bytes that are not text, and macOS splits its accents."""
+    return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
 
 
 def file_digest(path: AnyPath) -> str:
@@ -56,8 +65,9 @@ class OutputFolder:
     """The folder for one request. Make it before the work starts, so that a refusal comes at once.
 
     `request` holds everything that decides the result (settings, seed, digests of the inputs), and
-    not `jobs`. The same request may write again; another needs `overwrite`. Files that evosynth
-    did not write are left alone: one that has any of `names` is refused now, and any other clash later.
+    not `jobs`. The same request may write again; another needs `overwrite`, and so does a result that was
+    edited. Files that evosynth did not write are left alone, in subfolders too: one that has any of
+    `names` is refused now, and any other clash later.
     """
 
     def __init__(
@@ -74,14 +84,14 @@ class OutputFolder:
         manifest = self.path / MANIFEST
         earlier = read_record(manifest, Manifest) if manifest.exists() else None
         self._entries = set(earlier.entries) if earlier else set()
+        self._digests = earlier.digests if earlier else {}
         self.resumes = earlier is not None and (earlier.request, earlier.version) == (
             self._request,
             __version__,
         )
         if earlier and not self.resumes and not overwrite:
-            raise EvosynthError(
-                f"{self.path} holds a different result; choose another --out or add --overwrite."
-            )
+            raise _in_the_way(self.path, "holds a different result")
+        self._refuse_edited()
         self._refuse_foreign(names)
 
     def claim(self, *names: str) -> None:
@@ -92,13 +102,13 @@ class OutputFolder:
         self._refuse_foreign(names)
         self.path.mkdir(parents=True, exist_ok=True)
         if not self.resumes:
-            for entry in self.path.iterdir():
-                if entry.name in self._entries:
-                    remove_entry(entry)
-            self._entries = set()
+            self._clear()
         self._entries |= set(names)
-        manifest = Manifest(request=self._request, entries=sorted(self._entries))
-        write_atomically(self.path / MANIFEST, to_json(manifest))
+        # The digests of files that are about to change would pass for edits after a kill.
+        self._digests = {
+            file: digest for file, digest in self._digests.items() if _entry_of(file) not in names
+        }
+        self._write_manifest()
         self.resumes = True
 
     @contextmanager
@@ -109,22 +119,59 @@ class OutputFolder:
         try:
             with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.path) as stage:
                 yield Path(stage)
-                entries = sorted(Path(stage).iterdir())
-                self.claim(*(entry.name for entry in entries))
-                for entry in entries:
-                    if (self.path / entry.name).is_dir() or entry.is_dir():
-                        remove_entry(self.path / entry.name)
-                    entry.replace(self.path / entry.name)
+                self._refuse_edited()
+                self._move_in(Path(stage))
         finally:
             if not existed and not any(self.path.iterdir()):
                 self.path.rmdir()
 
+    def _move_in(self, stage: Path) -> None:
+        self.claim(*(entry.name for entry in stage.iterdir()))
+        for source in sorted(stage.rglob("*")):
+            name = source.relative_to(stage).as_posix()
+            if source.is_dir() != (self.path / name).is_dir():
+                remove_entry(self.path / name)
+            if source.is_dir():
+                (self.path / name).mkdir(exist_ok=True)
+            else:
+                self._digests[name] = file_digest(source)
+                source.replace(self.path / name)
+        self._write_manifest()
+
+    def _clear(self) -> None:
+        """Remove the earlier result. Only names that are really in the folder count, whatever it lists."""
+        finished = set(map(_entry_of, self._digests))
+        for entry in self.path.iterdir():
+            if entry.name in finished and entry.is_dir() and not entry.is_symlink():
+                for inner in [*sorted(entry.rglob("*"), reverse=True), entry]:
+                    is_empty = inner.is_dir() and not any(inner.iterdir())
+                    if is_empty or inner.relative_to(self.path).as_posix() in self._digests:
+                        remove_entry(inner)
+            elif entry.name in self._entries:
+                remove_entry(entry)
+        self._entries, self._digests = set(), {}
+
+    def _write_manifest(self) -> None:
+        manifest = Manifest(request=self._request, entries=sorted(self._entries), digests=self._digests)
+        write_atomically(self.path / MANIFEST, to_json(manifest))
+
+    def _refuse_edited(self) -> None:
+        for name, digest in () if self.overwrite else self._digests.items():
+            if (self.path / name).is_file() and file_digest(self.path / name) != digest:
+                raise _in_the_way(self.path / name, "was changed after evosynth wrote it")
+
     def _refuse_foreign(self, names: tuple[str, ...]) -> None:
         for name in names:
             if name not in self._entries and (self.path / name).exists() and not self.overwrite:
-                raise EvosynthError(
-                    f"{self.path / name} already exists; choose another --out or add --overwrite."
-                )
+                raise _in_the_way(self.path / name, "already exists")
+
+
+def _entry_of(file: str) -> str:
+    return file.partition("/")[0]
+
+
+def _in_the_way(path: Path, cause: str) -> EvosynthError:
+    return EvosynthError(f"{path} {cause}; choose another --out or add --overwrite.")
 
 
 def remove_entry(entry: Path) -> None:

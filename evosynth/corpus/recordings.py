@@ -10,8 +10,8 @@ from pathlib import Path
 from evosynth.analysis.audio import audio_info
 from evosynth.analysis.textgrids import Interval, Tier, choose_tiers, read_tiers, speaker_channels, word_tier
 from evosynth.common.errors import EvosynthError
-from evosynth.common.folders import written_entries
-from evosynth.corpus.tokens import Corpus, Selection, Token, printable, timed_id
+from evosynth.common.folders import printable, written_entries
+from evosynth.corpus.tokens import Corpus, Selection, Token, timed_id
 
 TEXTGRID = ".textgrid"
 # The last few cannot be read. They get a row that says so, where they would otherwise go unnoticed.

@@ -28,7 +28,7 @@ from evosynth.voice.synthesis import MAX_SEED
 NOT_YET = "Not fitted yet; run the same command again."
 SETUP_TIMEOUT = 600.0
 _TIMEOUT = 60.0
-_STARTING = "Starting the synthesiser, which is slow only the first time"
+_STARTING = "Starting the synthesiser, and compiling it if this is the first run"
 _PRAAT_SLOWNESS = 30
 # results.csv is rewritten this often, in seconds, unless that would take over a fiftieth of the time.
 _REFRESH, _REFRESH_SHARE = 5.0, 50

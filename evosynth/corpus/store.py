@@ -12,13 +12,13 @@ from typing import IO, Any
 import msgspec
 
 from evosynth.common.errors import EvosynthError
-from evosynth.common.folders import OutputFolder, remove_entry, write_atomically, written_entries
+from evosynth.common.folders import PAGE, OutputFolder, remove_entry, write_atomically, written_entries
 from evosynth.common.records import read_record, to_json
 from evosynth.corpus.tasks import Analysis, Fitted
 from evosynth.corpus.tokens import folder_name
 from evosynth.results.table import TABLE, TARGET_COLUMNS
 
-TOKENS, EARLIER, PAGE = "tokens", "earlier", "report.html"
+TOKENS, EARLIER = "tokens", "earlier"
 _PRIVATE, _STAMP = ".batch", ".token.json"
 ENTRIES = (TABLE, PAGE, TOKENS, EARLIER, _PRIVATE)
 

@@ -12,11 +12,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evosynth.analysis.audio import Audio, audio_info, read_audio, require_times
+from evosynth.analysis.audio import Audio, audio_info, read_audio
 from evosynth.analysis.measure import Measurement, measure, summarise_token
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
 from evosynth.analysis.voicing import NoVowelError
-from evosynth.analysis.vowel import LONGEST, Choices
+from evosynth.analysis.vowel import Choices, needed_span
 from evosynth.common.errors import EvosynthError
 from evosynth.evolution.fit_settings import FitSettings
 from evosynth.evolution.targets import Target
@@ -26,8 +26,8 @@ from evosynth.voice.muscles import MUSCLES
 from evosynth.voice.synthesis import synthesise
 
 ORIGINAL = "original.wav"
-# Seconds read beyond `start` and `end`, and around a lone `at`: a little more than `measure` looks at.
-_CONTEXT, _AROUND = 0.15, 3.0
+_MARGIN = 0.1  # seconds, so that rounding never makes a clip shorter than what `measure` looks at
+_MARK_VOWELS = "mark its vowels in a TextGrid of the same name, or give their start and end in a table"
 
 Writer = Callable[[FitResult, Path], None]
 
@@ -92,22 +92,12 @@ def digest(*parts: object) -> str:
 def read_clips(path: Path, name: str, choices: Choices) -> tuple[Audio, ...]:
     """Only the part of a recording that a token needs, so that the recording may be hours long."""
     info = audio_info(path)
-    start, end, at = choices.start, choices.end, choices.at
-    require_times(str(path), 0.0, info.duration, start=start, end=end, at=at)
-    if start is None:
-        start = 0.0 if at is None else max(0.0, at - _AROUND)
-    if end is None:
-        end = info.duration if at is None else min(info.duration, at + _AROUND)
-    if end - start > LONGEST:
-        raise EvosynthError(
-            f"{path} has {end - start:,.0f} s to search, and the limit is {LONGEST:.0f} s; "
-            "mark its vowels in a TextGrid of the same name, or give their start and end in a table."
-        )
-    first, last = max(0.0, start - _CONTEXT), min(info.duration, end + _CONTEXT)
+    start, end = needed_span(str(path), 0.0, info.duration, choices, advice=_MARK_VOWELS)
+    first, last = max(0.0, start - _MARGIN), min(info.duration, end + _MARGIN)
     channels = [choices.channel] if choices.channel else range(1, info.channels + 1)
     clips = [replace(read_audio(path, start=first, end=last, channel=n), name=name) for n in channels]
     if len(clips) > 1:
-        clips.sort(key=lambda clip: -clip.between(start - 0.05, end + 0.05).samples.var())
+        clips.sort(key=lambda clip: -clip.between(start, end).samples.var())
     return tuple(clips)
 
 

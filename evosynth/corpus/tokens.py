@@ -11,6 +11,7 @@ from pathlib import Path
 
 from evosynth.analysis.labels import matching_labels, user_pattern, vowel_labels
 from evosynth.common.errors import require_between
+from evosynth.common.folders import printable
 
 TOO_SHORT = "Too short"
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
@@ -93,11 +94,6 @@ class Selection:
                 f"{1000 * self.min_duration:g} ms (--min-duration)."
             )
         return replace(token, talker=talker, fault=fault, channel=self.channel or token.channel)
-
-
-def printable(text: str) -> str:
-    """A file's name may hold bytes that are not text, and macOS splits its accents."""
-    return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
 
 
 def timed_id(stem: str, seconds: float | None) -> str:

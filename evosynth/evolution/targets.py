@@ -13,6 +13,7 @@ import numpy as np
 from evosynth.analysis.audio import Audio, read_audio, wav_bytes
 from evosynth.analysis.measure import Measurement, measure
 from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.folders import printable
 from evosynth.common.shipped import shipped_folder
 from evosynth.common.types import AnyPath, Floats
 from evosynth.voice.synthesis import MAX_SEED
@@ -113,7 +114,7 @@ def find_target(target: TargetLike, **options: Unpack[MeasureOptions]) -> Target
     if isinstance(target, str | PathLike):
         found = measure(target, **options)
         audio = read_audio(target, start=found.start, end=found.end, channel=found.channel)
-        return Target.measured(found, name=Path(target).stem, audio=audio)
+        return Target.measured(found, name=printable(Path(target).stem), audio=audio)
     for option, value in options.items():
         if value is not None and option != "ceiling":
             raise EvosynthError(f"The option {option} applies only to a recording, not to formants.")

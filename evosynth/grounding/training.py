@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from evosynth.common.errors import EvosynthError
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.networks import (
     Array,
     jax,
@@ -45,7 +45,7 @@ from evosynth.grounding.pictures import jostled
 from evosynth.grounding.ranking import nearest, recall
 from evosynth.grounding.speech import GAP, HOPS_PER_CELL, Packed, pack
 
-CHECKPOINT, PAGE = "checkpoint.npz", "report.html"
+CHECKPOINT = "checkpoint.npz"
 CHECKPOINT_EVERY = 100
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.1
 _FEWEST_HELD, _MOST_HELD = 20, 1000

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evosynth.analysis.vowel import Choices
+from evosynth.common.folders import printable
 from evosynth.common.types import AnyPath, Progress, no_progress
 from evosynth.corpus.run import BatchResult, Plan, run_batch
-from evosynth.corpus.tokens import Selection, printable
+from evosynth.corpus.tokens import Selection
 from evosynth.evolution.fit_settings import FitSettings
 from evosynth.report.batch_page import write_batch_page
 from evosynth.results.result import FitResult

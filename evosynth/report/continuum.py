@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from evosynth.common.errors import EvosynthError
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath
 from evosynth.report.charts import chart, landmarks, vowel_chart
-from evosynth.report.fit import PAGE
 from evosynth.report.page import write_page
 from evosynth.report.sets import write_set
 from evosynth.results.continuum import EVEN_WITHIN, Continuum
@@ -32,7 +31,8 @@ def response_labels(names: tuple[str, str], labels: tuple[str, ...] | None) -> t
 def continuum_folder(
     out: AnyPath, request: object, labels: tuple[str, str], *, overwrite: bool
 ) -> OutputFolder:
-    return OutputFolder(out, {"continuum": request, "labels": labels}, overwrite=overwrite)
+    names = PAGE, TABLE, CONDITIONS, EXPERIMENT, ROW
+    return OutputFolder(out, {"continuum": request, "labels": labels}, overwrite=overwrite, names=names)
 
 
 def save_continuum(

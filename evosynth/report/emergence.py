@@ -6,13 +6,13 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath
 from evosynth.emergence import tables, upsid
 from evosynth.emergence.experiment import PICTURED_CONDITIONS, Experiment, Plan
 from evosynth.emergence.settings import Imitation
-from evosynth.emergence.store import store_experiment
+from evosynth.emergence.store import ARRAYS, RECORD, store_experiment
 from evosynth.report import emergence_plots as plots
 from evosynth.report.page import figure_uri, write_page
 
@@ -74,9 +74,11 @@ def _write_report(path: Path, experiment: Experiment, frames: dict[str, pd.DataF
     )
 
 
-def experiment_folder(out: AnyPath, plan: Plan, *, overwrite: bool) -> OutputFolder:
-    """The folder for a plan's runs, which refuses at once if they could not be written."""
-    names = "report.html", *(f"{name}.csv" for name in _TABLES)
+def experiment_folder(
+    out: AnyPath, plan: Plan, *, overwrite: bool, also: tuple[str, ...] = ()
+) -> OutputFolder:
+    """The folder for a plan's runs, which refuses at once if they or `also` could not be written."""
+    names = PAGE, RECORD, ARRAYS, *(f"{name}.csv" for name in _TABLES), *also
     return OutputFolder(out, plan, overwrite=overwrite, names=names)
 
 
@@ -88,4 +90,4 @@ def write_experiment(experiment: Experiment, out: AnyPath, *, overwrite: bool = 
         for name, frame in frames.items():
             if len(frame) or name == "vowels":
                 write_table(stage / f"{name}.csv", frame)
-        _write_report(stage / "report.html", experiment, frames)
+        _write_report(stage / PAGE, experiment, frames)

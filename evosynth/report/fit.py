@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.types import AnyPath, Floats
 from evosynth.report.charts import BOTTOM, LEFT, RIGHT, TOP, Chart, chart, landmarks, vowel_chart
 from evosynth.report.movement import movement_charts
@@ -15,8 +15,6 @@ from evosynth.results.result import FitResult
 from evosynth.results.summary import cautions, comparison
 from evosynth.voice.muscles import settings_to_genes
 from evosynth.voice.shape import outline
-
-PAGE = "report.html"
 
 
 def fit_folder(

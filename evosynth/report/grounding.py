@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evosynth.analysis.audio import read_audio, wav_bytes
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.records import to_json
 from evosynth.common.types import AnyPath, Integers
 from evosynth.grounding.pictures import png_bytes
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from evosynth.grounding.evaluation import Evaluation
     from evosynth.grounding.ranking import Rate
     from evosynth.grounding.training import Training
-
-PAGE = "report.html"
 
 
 def write_training_page(training: "Training", folder: AnyPath) -> None:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.records import to_json
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath, Floats
-from evosynth.motor.model import MotorModel, write_model
+from evosynth.motor.model import RECORD, WEIGHTS, MotorModel, write_model
 from evosynth.motor.probing import probe_motor
 from evosynth.report.lines import GREY, MODEL, OBSERVED, Line, Panel, colours, panel
 from evosynth.report.page import data_uri, write_page
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from evosynth.motor.planning import Plan
     from evosynth.motor.speaking import Speech
 
-PAGE = "report.html"
 _TIME = "Time (s)"
 _SHOWN_SECONDS = 10.0
 
@@ -29,7 +28,9 @@ def _identity(model: MotorModel) -> object:
 
 def motor_folder(out: AnyPath, data: str, settings: object, *, overwrite: bool) -> OutputFolder:
     """The folder for a model, which refuses at once if it holds a different one."""
-    return OutputFolder(out, {"motor": data, "settings": settings}, overwrite=overwrite)
+    return OutputFolder(
+        out, {"motor": data, "settings": settings}, overwrite=overwrite, names=(PAGE, RECORD, WEIGHTS)
+    )
 
 
 def save_motor(model: MotorModel, out: AnyPath, *, overwrite: bool = False) -> None:
@@ -121,7 +122,9 @@ class _Spoken(NamedTuple):
 
 
 def speech_folder(out: AnyPath, model: MotorModel, request: object, *, overwrite: bool) -> OutputFolder:
-    return OutputFolder(out, {"model": _identity(model), "speech": request}, overwrite=overwrite)
+    return OutputFolder(
+        out, {"model": _identity(model), "speech": request}, overwrite=overwrite, names=(PAGE,)
+    )
 
 
 def save_speech(speech: "Speech", out: AnyPath, *, overwrite: bool = False) -> None:

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.types import AnyPath
-from evosynth.emergence.rendering import Rendering
+from evosynth.emergence.rendering import Rendering, RenderPlan
 from evosynth.report.charts import vowel_chart
-from evosynth.report.fit import PAGE
 from evosynth.report.page import write_page
 from evosynth.report.sets import write_set
 from evosynth.results.summary import cells
@@ -17,12 +16,18 @@ from evosynth.results.table import TABLE
 ROW = "system.wav"
 
 
+def rendering_folder(out: AnyPath, plan: RenderPlan, *, overwrite: bool) -> OutputFolder:
+    """The folder for a rendering, which refuses at once if it could not be written."""
+    names = PAGE, TABLE, ROW, *(name for name, *_ in plan.vowels)
+    return OutputFolder(out, plan.request, overwrite=overwrite, names=names)
+
+
 def save_rendering(rendering: Rendering, out: AnyPath, *, overwrite: bool = False) -> None:
     """Write what `evosynth render` writes.
 
     >>> save_rendering(render("out/imitation"), "out/spoken")  # doctest: +SKIP
     """
-    with OutputFolder(out, rendering.plan.request, overwrite=overwrite).staged() as stage:
+    with rendering_folder(out, rendering.plan, overwrite=overwrite).staged() as stage:
         _write(rendering, stage)
 
 

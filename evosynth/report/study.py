@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath
 from evosynth.evolution.lab import tables
@@ -18,7 +18,7 @@ from evosynth.report import study_plots as plots
 from evosynth.report.page import data_uri, write_page
 from evosynth.report.study_run import write_run
 
-ENTRIES = ("runs", "plots", "runs.csv", "history.csv", "summary.csv", "comparison.csv", "report.html")
+ENTRIES = ("runs", "plots", "runs.csv", "history.csv", "summary.csv", "comparison.csv", PAGE)
 SUMMARY_HEADER = ("configuration", "best in the search", "winner in Praat (Hz)", "matched", "syntheses")
 
 
@@ -85,7 +85,7 @@ def write_study(study: Study, folder: Path) -> None:
         for target in plan.targets
     ]
     write_page(
-        folder / "report.html",
+        folder / PAGE,
         "study.html",
         plan=plan,
         changes={name: _changes(settings) for name, settings in plan.configurations.items()},

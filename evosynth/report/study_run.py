@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from evosynth.common.folders import OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.types import AnyPath
 from evosynth.evolution.lab.run import Census, GaRun
-from evosynth.report.fit import PAGE, write_fit
+from evosynth.report.fit import write_fit
 from evosynth.results.folder import FILES
 
 HISTORY = "history.csv"

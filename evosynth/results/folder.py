@@ -44,6 +44,6 @@ def load_result(folder: AnyPath) -> FitResult:
             raise EvosynthError(f"{folder} is not the folder of a fit: it has no {name}.")
     result = read_record(folder / RECORD, FitResult, newest_format=FORMAT)
     alternatives: list[FitResult] = []
-    while (inner := folder / alternative_folder(len(alternatives) + 1)).is_dir():
-        alternatives.append(load_result(inner))
+    while (inner := folder / alternative_folder(len(alternatives) + 1) / RECORD).is_file():
+        alternatives.append(load_result(inner.parent))
     return msgspec.structs.replace(result, wav=(folder / WAV).read_bytes(), alternatives=tuple(alternatives))

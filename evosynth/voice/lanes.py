@@ -18,7 +18,7 @@ from numba.core.typeconv.castgraph import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, register_model, type_callable
 from numpy.typing import NDArray
 
-WIDTH = 16 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+WIDTH = 16 if "+avx512f" in (vars(config)["CPU_FEATURES"] or get_host_cpu_features()) else 8
 _BYTES = 64  # a cache line
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(1), WIDTH)

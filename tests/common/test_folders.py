@@ -10,6 +10,7 @@ from evosynth.common.folders import OutputFolder, write_atomically, written_entr
 def save(path, request, overwrite=False, **files):
     with OutputFolder(path, request, overwrite=overwrite).staged() as stage:
         for name, text in files.items():
+            (stage / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).write_text(text)
 
 
@@ -60,3 +61,21 @@ def test_a_full_disk_leaves_the_old_file_and_names_it(tmp_path, monkeypatch):
         write_atomically(tmp_path / "a", b"half")
     assert caught.value.filename == str(tmp_path / "a")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_edited_result_is_not_replaced_unasked(tmp_path):
+    save(tmp_path, 1, **{"step/a": "result"})
+    (tmp_path / "step/a").write_text("edited")
+    with pytest.raises(EvosynthError, match="a was changed"):
+        OutputFolder(tmp_path, 1)
+    save(tmp_path, 1, overwrite=True, **{"step/a": "result"})
+    assert (tmp_path / "step/a").read_text() == "result"
+
+
+def test_the_users_files_in_a_subfolder_outlive_a_rerun_and_an_overwrite(tmp_path):
+    save(tmp_path, 1, **{"one/a": "old", "two/a": "old", "three/deep/a": "old"})
+    (tmp_path / "two/notes").write_text("mine")
+    save(tmp_path, 1, **{"one/a": "old", "two/a": "old", "three/deep/a": "old"})
+    save(tmp_path, 2, overwrite=True, **{"one/b": "new"})
+    left = sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[!.]*"))
+    assert left == ["one", "one/b", "two", "two/notes"]
