@@ -25,7 +25,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     """The request that a folder answers, and the names in the folder that belong to it."""
 
     format: int = 1
-    version: str = __version__
+    version: str
     request: Any
     entries: list[str]
     digests: dict[str, str] = {}
@@ -85,10 +85,13 @@ class OutputFolder:
         earlier = read_record(manifest, Manifest) if manifest.exists() else None
         self._entries = set(earlier.entries) if earlier else set()
         self._digests = earlier.digests if earlier else {}
-        self.resumes = earlier is not None and (earlier.request, earlier.version) == (
-            self._request,
-            __version__,
+        # Another version may go on with unfinished work, but its finished result could differ.
+        self.resumes = (
+            earlier is not None
+            and earlier.request == self._request
+            and (earlier.version == __version__ or not (self._digests or overwrite))
         )
+        self.begun_by = earlier.version if earlier and self.resumes else __version__
         if earlier and not self.resumes and not overwrite:
             raise _in_the_way(self.path, "holds a different result")
         self._refuse_edited()
@@ -152,7 +155,9 @@ class OutputFolder:
         self._entries, self._digests = set(), {}
 
     def _write_manifest(self) -> None:
-        manifest = Manifest(request=self._request, entries=sorted(self._entries), digests=self._digests)
+        manifest = Manifest(
+            version=self.begun_by, request=self._request, entries=sorted(self._entries), digests=self._digests
+        )
         write_atomically(self.path / MANIFEST, to_json(manifest))
 
     def _refuse_edited(self) -> None:

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import msgspec
 
+from evosynth import __version__
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import PAGE, OutputFolder, remove_entry, write_atomically, written_entries
 from evosynth.common.records import read_record, to_json
@@ -170,7 +171,12 @@ def open_store(
     journal_path.parent.mkdir(exist_ok=True)
     with journal_path.open("a+b") as journal:
         _lock(journal, out)
-        yield Store(out, journal)
+        store = Store(out, journal)
+        if folder.begun_by != __version__:
+            store.notes.append(
+                f"Tokens that evosynth {folder.begun_by} finished are kept; --overwrite does all again."
+            )
+        yield store
 
 
 def _lock(file: IO[bytes], out: Path) -> None:

@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -133,6 +135,18 @@ def test_a_users_own_file_of_the_same_name_is_refused_before_the_search(cli):
     outcome = cli(*QUICK, "--out", ".")
     assert (outcome.status, Path("vowel.wav").read_text()) == (2, "mine")
     assert "already exists" in outcome.err and "Evolving" not in outcome.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only names that are text")
+def test_a_name_in_another_encoding_is_fitted(cli):
+    recording = shutil.copy(shipped_folder("targets") / "es-a.ogg", os.fsdecode("é.ogg".encode("latin-1")))
+    assert cli("fit", recording, "--generations", 0, "--out", "here").status == 0
+    assert evosynth.load_result("here").name == r"\udce9"
+
+
+def test_a_terminal_without_ipa_still_gets_the_output():
+    command = [sys.executable, "-m", "evosynth", "targets"]
+    assert b"man-iy" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
 
 
 @pytest.mark.parametrize(

@@ -132,3 +132,11 @@ def test_every_setting_is_an_option_with_the_same_default(command, model):
 def test_bad_requests_are_refused_before_anything_is_written(refusal, tmp_path, arguments, cause):
     assert cause in refusal("emerge", *arguments.split())
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["runs.csv", "systems.npz", "render"])
+def test_a_users_own_file_is_refused_before_any_run(cli, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    outcome = cli("emerge", "imitation", "--render", "--out", tmp_path)
+    assert (outcome.status, (tmp_path / name).read_text()) == (2, "mine")
+    assert "already exists" in outcome.err and "Running" not in outcome.err

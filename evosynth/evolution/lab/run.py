@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evosynth import __version__
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import require_between
 from evosynth.common.records import to_json, to_plain
@@ -106,7 +105,7 @@ class _Evaluation:
 
 def run_identity(target: Target, settings: GaSettings, seed: int) -> str:
     """A digest of everything that decides a run."""
-    request = to_json([__version__, target.name, target.hertz, target.measurement, settings, seed])
+    request = to_json([target.name, target.hertz, target.measurement, settings, seed])
     return hashlib.sha256(request + target.original_wav).hexdigest()[:24]
 
 
