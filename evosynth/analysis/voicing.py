@@ -121,7 +121,7 @@ def _no_vowel(audio: Audio, *, start: float | None, end: float | None, at: float
         where = f" between {start or audio.start:.10g} and {end or round(audio.end, 3):.10g} s"
     if np.ptp(audio.samples) == 0:
         return NoVowelError(f"{audio.name} is silent{where}.")
-    return NoVowelError(f"{audio.name} has no voiced vowel{where}, only silence, noise or whisper.")
+    return NoVowelError(f"{audio.name} has no voiced vowel{where}, only silence, noise, whisper or creak.")
 
 
 def _two_bands(audio: Audio) -> tuple[Audio, Audio]:
