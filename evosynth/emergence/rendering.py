@@ -20,7 +20,7 @@ from evosynth.evolution.paths import Path, solve_path
 from evosynth.evolution.targets import Target
 from evosynth.results.result import FitResult
 from evosynth.results.sets import numbered
-from evosynth.voice.speakers import TAILORED, Speaker, tailored_speaker
+from evosynth.voice.speakers import Speaker, tailored_speaker
 from evosynth.voice.synthesis import Engine
 
 MAX_VOWELS = 1000
@@ -120,7 +120,7 @@ class Rendering:
         """Where the voice or the formants are not the plain ones."""
         settings, notes = self.plan.settings, []
         asked = settings.chosen_speaker
-        if asked and asked.name != TAILORED and self.vowels[0].result.speaker.name == TAILORED:
+        if asked and asked.is_stock and not self.vowels[0].result.speaker.is_stock:
             notes.append(
                 f"The {asked.name} speaker's folds do not reach {settings.pitch:g} Hz, "
                 "so its tract was given tailored folds."

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from evosynth.common.types import Floats
+from evosynth.evolution.limits import Limits
 from evosynth.voice.resonances import tube_resonances
 from evosynth.voice.shape import ARTICULATORS, genes_to_articulators, tract_sections
-from evosynth.voice.speakers import shortest_section
+from evosynth.voice.speakers import SIZES, Speaker, shortest_section
 
 SHAPING = np.flatnonzero(ARTICULATORS.any(axis=0))
 """The eleven genes that shape the tract."""
-
-HEADROOM = 1.05
-"""Trackers that fit five poles read these sounds best with a ceiling this far above the sixth resonance."""
 
 _NARROWEST = 1.5e-3  # a narrower gap hisses, and damps F1 until trackers lose it
 _CEILING_WEIGHT = 15
@@ -28,10 +27,21 @@ def resonances(genes: Floats, size: Floats | float) -> Floats:
     return tube_resonances(*tract_sections(genes_to_articulators(genes), size))
 
 
-def suited_ceiling(sixth_resonance: float, preferred: float) -> float:
-    """The formant ceiling for a tract: the preferred one if that is near enough."""
-    best = HEADROOM * sixth_resonance
-    return preferred if abs(best / preferred - 1) < 0.03 else min(round(best, -2), 10000.0)
+class Headroom(NamedTuple):
+    """The ceiling over the sixth resonance at which trackers that fit five poles read a voice best."""
+
+    least: float
+    leeway: float  # in log frequency, above the least
+
+    @classmethod
+    def of(cls, speaker: Speaker | None) -> Self:
+        """In the sound of Praat's own folds, a sixth resonance below the ceiling takes the pole of F1."""
+        return cls(0.89, 0.06) if speaker and speaker.is_stock else cls(1.05, 0.03)
+
+    def ceiling(self, sixth_resonance: float, preferred: float) -> float:
+        """The formant ceiling for a tract: the preferred one if that is near enough."""
+        best = self.least * sixth_resonance
+        return preferred if abs(best / preferred - 1) < self.leeway else min(round(best, -2), 10000.0)
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,13 @@ class Aim:
     high: Floats
     smallest: float  # bounds of the speaker's size
     largest: float
+    headroom: Headroom
+
+    @classmethod
+    def first(cls, ceiling: float, limits: Limits, speaker: Speaker | None) -> Self:
+        """The aim at the start of a search. Without a `speaker`, the size is free."""
+        smallest, largest = SIZES if speaker is None else (speaker.size, speaker.size)
+        return cls(ceiling, limits.low, limits.high, smallest, largest, Headroom.of(speaker))
 
     def misfit(self, articulators: Floats, size: Floats, wanted: Floats) -> Floats:
         """(..., 8) residuals, scaled so that 1 is about as bad as missing a resonance by 1%."""
@@ -51,10 +68,10 @@ class Aim:
     def tube_misfit(self, widths: Floats, lengths: Floats, size: Floats, wanted: Floats) -> Floats:
         """`misfit` for (..., 27) sections, whose lengths may come from another posture."""
         found = np.log(tube_resonances(widths, lengths))
-        sixth = np.log(self.ceiling / HEADROOM)
+        sixth = np.log(self.ceiling / self.headroom.least)
         excesses = [
             _CEILING_WEIGHT * (found[..., 5] - sixth),
-            _CEILING_WEIGHT * (sixth - 0.03 - found[..., 5]),
+            _CEILING_WEIGHT * (sixth - self.headroom.leeway - found[..., 5]),
             10 * (found[..., 2] + 0.15 - found[..., 3]),
             np.linalg.norm(np.maximum(_NARROWEST - widths, 0), axis=-1) / 2e-4,
             (shortest_section(size) - lengths.min(axis=-1)) / 1e-4,

@@ -14,18 +14,18 @@ from evosynth.common.types import Floats, Progress, no_progress
 from evosynth.common.workers import job_count
 from evosynth.evolution.delivery import Delivery, deliver
 from evosynth.evolution.fit_settings import FitSettings
-from evosynth.evolution.judging import formant_errors, shortfalls
+from evosynth.evolution.judging import MATCHED_FORMANT, formant_errors, shortfalls
 from evosynth.evolution.search import CHILDREN, Search
 from evosynth.evolution.seeding import seed_search
 from evosynth.evolution.targets import MeasureOptions, Target, TargetLike, find_target
 from evosynth.results.result import FitResult, Step
-from evosynth.voice.speakers import TAILORED, Speaker
+from evosynth.voice.speakers import Speaker
 from evosynth.voice.synthesis import Engine
 
 _ATTEMPTS = 3
 _CONFIRMATIONS = 4
 _AUDITION = 0.6  # seconds: of a longer vowel, only the winner is rendered in full
-_CONFIRMED, _GOOD = 0.004, 0.012
+_CONFIRMED, _GOOD, _POOR = 0.004, 0.012, 0.02
 
 
 def fit(
@@ -101,7 +101,7 @@ def _one_articulation(
     confirmed: list[tuple[tuple[bool, float], Delivery]] = []
     syntheses, winner = 0, None
     audition = dataclasses.replace(target, duration=min(target.duration, _AUDITION))
-    is_rugged = speaker is not None and speaker.name != TAILORED
+    is_rugged = speaker is not None and speaker.is_stock
     for attempt in range(_ATTEMPTS * (2 if is_rugged else 1)):
         start = seed_search(
             target,
@@ -124,6 +124,9 @@ def _one_articulation(
             history.append(Step(len(history), generation.best.error, generation.mean_error))
         syntheses += generation.evaluations
         for count, candidate in enumerate(fame):
+            # Among poor matches, Praat only repeats what the search heard.
+            if confirmed and min(rank[1] for rank, _ in confirmed) < 1.1 * candidate.error > _POOR:
+                break
             progress("Confirming in Praat", count, len(fame))
             delivery = deliver(audition, np.array(candidate), start.voicing, seed=seed, rms=settings.rms)
             error = delivery.error + float(search.penalties(delivery.genes[np.newaxis])[0])
@@ -132,7 +135,7 @@ def _one_articulation(
             if _is_within(delivery, _CONFIRMED):
                 break
         winner = min(confirmed, key=lambda pair: pair[0])[1]
-        if _is_within(winner, _GOOD):
+        if _is_within(winner, _GOOD if attempt < 2 else MATCHED_FORMANT):
             break
     assert winner is not None
     if audition.duration < target.duration:

@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evosynth.common.types import Floats
-from evosynth.evolution.aiming import NUDGES, SHAPING, Aim, descend, suited_ceiling
+from evosynth.evolution.aiming import NUDGES, SHAPING, Aim, descend
 from evosynth.evolution.limits import Limits
 from evosynth.voice.muscles import MUSCLES
 from evosynth.voice.resonances import tube_resonances
 from evosynth.voice.shape import ARTICULATORS, genes_to_articulators, tract_sections
-from evosynth.voice.speakers import SIZES, Speaker, tailored_speaker
+from evosynth.voice.speakers import Speaker, tailored_speaker
 
 _STARTS = 24
 _RELAX = 0.3
@@ -172,7 +172,7 @@ def solve_path(
     genes: Floats = np.zeros((_STARTS, path.widths_from.shape[1], len(MUSCLES)))
     genes[..., SHAPING] = rng.normal(0, 0.35, (_STARTS, 1, len(SHAPING)))
     sizes: Floats = 5500 / preferred * np.exp(rng.normal(-0.05, 0.12, _STARTS))
-    aim = Aim(preferred, *limits, *(SIZES if speaker is None else (speaker.size, speaker.size)))
+    aim = Aim.first(preferred, limits, speaker)
     genes, sizes, _ = solve(aim, genes, sizes, 10)
     genes, sizes, _ = solve(aim, genes[: _STARTS // 3], sizes[: _STARTS // 3], 20)
     # A posture far from the others is often stuck in the wrong kind of shape, so it starts afresh.
@@ -190,7 +190,7 @@ def solve_path(
     light = bool(wanted[:, 0].min() < 2 * f0) != other_folds
     speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=f0, light=light)
     sixth = float(np.median(path.resonances(genes[0], speaker.size)[:, 5]))
-    ceiling = ceiling or suited_ceiling(sixth, preferred)
+    ceiling = ceiling or aim.headroom.ceiling(sixth, preferred)
     aim = replace(aim, ceiling=ceiling, smallest=speaker.size, largest=speaker.size)
     genes, _, costs = solve(aim, genes, sizes, 8)
     is_good = costs <= 1.5 * costs[0] + 2 * len(wanted)

@@ -17,7 +17,7 @@ from evosynth.evolution.seeding import ADDUCTOR, DISTINCT, TENSOR, Start, shape_
 from evosynth.evolution.targets import Target
 from evosynth.voice.muscles import MUSCLES, Artword
 from evosynth.voice.shape import genes_to_articulators, tract_sections
-from evosynth.voice.speakers import TAILORED, sample_count
+from evosynth.voice.speakers import sample_count
 from evosynth.voice.synthesis import Engine, artword_sounds
 
 ELITE, CHILDREN = 2, 16  # the children fill the fast engine's lanes
@@ -96,7 +96,7 @@ class Search:
     def _breed(self, population: Population) -> Population:
         spread = np.zeros(len(MUSCLES))
         spread[SHAPING] = 0.1
-        is_rugged = self.start.voicing.speaker.name != TAILORED
+        is_rugged = self.start.voicing.speaker.is_stock
         spread[[ADDUCTOR, TENSOR]] = (0.02, 0.1) if is_rugged else (0.004, 0.01)
         parents: Population = []
 

@@ -1,18 +1,19 @@
 """The speaker and the first population of a fit, from the tube's resonances."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evosynth.common.types import Floats
-from evosynth.evolution.aiming import SHAPING, Aim, resonances, suited_ceiling
+from evosynth.evolution.aiming import SHAPING, Aim, resonances
 from evosynth.evolution.delivery import Voicing
 from evosynth.evolution.limits import Limits
 from evosynth.evolution.targets import LONGEST, Target
 from evosynth.voice.muscles import MUSCLES, Breath, muscle_index
 from evosynth.voice.shape import genes_to_articulators, tract_sections
-from evosynth.voice.speakers import SIZES, TAILORED, Speaker, tailored_speaker
+from evosynth.voice.speakers import Speaker, tailored_speaker
 
 ADDUCTOR, TENSOR, VELUM = map(muscle_index, ("Interarytenoid", "Cricothyroid", "LevatorPalatini"))
 DISTINCT = 2.5e-3
@@ -42,10 +43,15 @@ def shape_distance(genes: Floats, others: Sequence[Floats]) -> Floats:
     return np.asarray(np.sqrt(((widths[:, np.newaxis] - other_widths) ** 2).mean(axis=-1)).min(axis=1))
 
 
-def voicing_of(speaker: Speaker, ceiling: float) -> Voicing:
-    """A quick breath of about 1 kPa, after which the lungs go on shrinking to keep the pressure up."""
-    trim, shrinking = (0.06, 0.11 / speaker.size**2) if speaker.name == TAILORED else (0.12, 0.55)
-    lungs = round(0.165 / speaker.size, 4), 0.0, -round(shrinking, 4)
+def voicing_of(speaker: Speaker, ceiling: float, *, strain: float = 0.0) -> Voicing:
+    """A quick breath of about 1 kPa, after which the lungs go on shrinking to keep the pressure up.
+
+    Praat's own folds voice more often and read truer on a softer breath, unless `strain` (0 to 1) needs more.
+    """
+    trim, breath, shrinking = 0.06, 0.165, 0.11 / speaker.size**2
+    if speaker.is_stock:
+        trim, breath, shrinking = 0.12, float(np.interp(strain, (0.6, 0.9), (0.115, 0.165))), 0.55
+    lungs = round(breath / speaker.size, 4), 0.0, -round(shrinking, 4)
     return Voicing(speaker, Breath((0.0, 0.01, LONGEST + 1), lungs), trim, ceiling)
 
 
@@ -81,21 +87,22 @@ def seed_search(
     genes: Floats = np.zeros((_STARTS, len(MUSCLES)))
     genes[:, SHAPING] = rng.normal(0, 0.45, (_STARTS, len(SHAPING)))
     sizes: Floats = 5500 / preferred * np.exp(rng.normal(-0.05, 0.15, _STARTS))
-    aim = Aim(preferred, *limits, *(SIZES if speaker is None else (speaker.size, speaker.size)))
+    aim = Aim.first(preferred, limits, speaker)
     genes, sizes, _ = solve(aim, genes, sizes, 8)
     genes, sizes, _ = solve(aim, genes[: _STARTS // 2], sizes[: _STARTS // 2], 10)
 
     f0, f1 = target.hertz[:2].tolist()
     light = (f1 < _BELOW_SECOND_HARMONIC * f0) != other_folds
     speaker = speaker or tailored_speaker(size=round(float(sizes[0]), 2), f0=f0, light=light)
-    ceiling = ceiling or suited_ceiling(float(resonances(genes[0], speaker.size)[5]), preferred)
-    aim = Aim(ceiling, *limits, speaker.size, speaker.size)
+    ceiling = ceiling or aim.headroom.ceiling(float(resonances(genes[0], speaker.size)[5]), preferred)
+    aim = replace(aim, ceiling=ceiling, smallest=speaker.size, largest=speaker.size)
     genes, _, costs = solve(aim, genes, sizes, 6)
     pressed = (f1 < _CLOSE_VOWEL) != other_folds
     shapes = genes[costs <= 2 * costs[0] + 4]
-    return Start(
-        voicing_of(speaker, ceiling), aim, _with_larynx(shapes, speaker, f0, pressed, limits, count, rng)
-    )
+    # A narrow tract lowers the pitch.
+    strain = float(np.interp(f0, speaker.pitch_range, (0, 1))) + 0.3 * (f1 < _CLOSE_VOWEL)
+    voicing = voicing_of(speaker, ceiling, strain=strain)
+    return Start(voicing, aim, _with_larynx(shapes, speaker, f0, pressed, limits, count, rng))
 
 
 def _with_larynx(
@@ -110,12 +117,12 @@ def _with_larynx(
     genes = shapes[np.arange(count) % len(shapes)]
     genes[:, VELUM] = _NOSE_SHUT
     width = rng.uniform(*speaker.glottis_range, count) / speaker.size
-    if speaker.name == TAILORED:
-        tension = rng.normal(0, 0.02, count)
-    else:  # these folds voice only in patches, so try many settings
+    if speaker.is_stock:  # these folds voice only in patches, so try many settings
         low, high = speaker.pitch_range
         width -= _PRESSING * pressed
         tension = np.interp(f0, (low, high), (-0.5, 0.9)) + rng.normal(0, 0.25, count)
+    else:
+        tension = rng.normal(0, 0.02, count)
     genes[:, TENSOR] = tension
     genes = limits.clip(genes)
     # Three muscles share the glottis, so that the others can make up for one that is bounded.

@@ -41,6 +41,11 @@ class Speaker(msgspec.Struct, frozen=True):
         return min(max(f0, self.pitch_range[0]), self.pitch_range[1])
 
     @property
+    def is_stock(self) -> bool:
+        """Whether the folds are Praat's own, which voice only in patches, and not tailored."""
+        return self.name != TAILORED
+
+    @property
     def millimetre(self) -> float:
         """A millimetre of the reference anatomy, in metres of this one."""
         return self.size * 1e-3

@@ -21,7 +21,7 @@ from evosynth.evolution.paths import Path, solve_path
 from evosynth.evolution.search import CHILDREN, ELITE, effort_of
 from evosynth.evolution.seeding import ADDUCTOR, TENSOR, seed_search
 from evosynth.voice.muscles import MUSCLES
-from evosynth.voice.speakers import TAILORED, sample_count
+from evosynth.voice.speakers import sample_count
 from evosynth.voice.synthesis import artword_sounds
 
 _CLOSE_ENOUGH = 0.006
@@ -59,7 +59,7 @@ class GlideSearch:
             rng=rng,
             other_folds=attempt == 2,
         )
-        count = CHILDREN * (1 if body.speaker.name == TAILORED else 3)
+        count = CHILDREN * (3 if body.speaker.is_stock else 1)
         steady = seed_search(
             replace(course.target, hertz=np.append(f0, course.target.hertz[1:])),
             speaker=body.speaker,
@@ -177,7 +177,7 @@ class GlideSearch:
         count = self.first.shape[1]
         spread = np.zeros(len(MUSCLES))
         spread[SHAPING] = 0.15
-        is_rugged = self.voicing.speaker.name != TAILORED
+        is_rugged = self.voicing.speaker.is_stock
         spread[[ADDUCTOR, TENSOR]] = (0.02, 0.1) if is_rugged else (0.005, 0.0)
         parents: Population = []
 

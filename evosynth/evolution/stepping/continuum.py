@@ -23,7 +23,7 @@ from evosynth.results.continuum import Continuum, Space
 from evosynth.results.result import FitResult
 from evosynth.results.sets import numbered
 from evosynth.voice.muscles import settings_to_genes
-from evosynth.voice.speakers import TAILORED, Speaker
+from evosynth.voice.speakers import Speaker
 from evosynth.voice.synthesis import Engine
 
 _POSTURES = 7  # along the path that chooses the speaker, however many steps there are
@@ -211,6 +211,6 @@ class ContinuumPlan:
             limits=self.settings.limits,
             effort=self.settings.effort,
             avoid=(),
-            count=CHILDREN * (1 if speaker.name == TAILORED else 3),
+            count=CHILDREN * (3 if speaker.is_stock else 1),
             rng=np.random.default_rng(self.seed),
         )
