@@ -25,7 +25,7 @@ def comparison(result: FitResult) -> list[list[str]]:
         _HEADER,
         ["target (Hz)", *cells(target)],
         ["achieved (Hz)", *cells(achieved)],
-        ["error", *cells(achieved / target - 1, "{:+.1%}")],
+        ["error", *cells(achieved / target - 1, "{:+z.1%}")],
     ]
 
 
