@@ -1,6 +1,7 @@
 """The `evosynth` command."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -9,7 +10,9 @@ import typer
 
 from evosynth import __version__
 from evosynth.cli import batch, emerge, fit, ga, glide, ground, measure, motor, render
+from evosynth.cli.terminal import INTERRUPTED
 from evosynth.common.errors import EvosynthError
+from evosynth.common.workers import ONE_THREAD
 
 # Plain help, because importing rich would double the time that --help takes.
 app = typer.Typer(
@@ -54,4 +57,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every terminal has IPA symbols.
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run())
+    os.environ.update(ONE_THREAD)
+    status = run()
+    if status == INTERRUPTED and "jax" in sys.modules:
+        os._exit(status)  # XLA crashes if the interpreter shuts down while it compiles.
+    sys.exit(status)

@@ -7,11 +7,10 @@ import typer
 from typer import Argument, Option, echo
 
 from evosynth.cli import options, targets
-from evosynth.cli.terminal import progress_display
+from evosynth.cli.terminal import resumable_progress
 
 commands = typer.Typer()
 
-_INTERRUPTED = 130
 _MOST_NOTES = 5
 
 
@@ -68,41 +67,37 @@ def batch(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure and fit every vowel of a corpus. The same command again does only what is missing."""
-    try:
-        from evosynth.report.batch import batch as run
+    from evosynth.report.batch import batch as run
 
-        with progress_display() as progress:
-            result = run(
-                source,
-                out or options.default_out(source.resolve().name if source.is_dir() else source.stem),
-                tier=tier,
-                labels=labels,
-                talker=talker,
-                min_duration=min_duration,
-                use_formants=use_formants,
-                measure_only=measure_only,
-                channel=channel,
-                ceiling=ceiling,
-                pitch_floor=pitch_floor,
-                pitch_ceiling=pitch_ceiling,
-                speaker=speaker,
-                engine=cast(Any, engine),
-                duration=duration,
-                generations=generations,
-                fix=targets.parse_fix(fix),
-                bounds=targets.parse_bounds(bound),
-                effort=effort,
-                articulations=articulations,
-                seed=seed,
-                jobs=jobs,
-                scheduler=scheduler,
-                timeout=timeout,
-                overwrite=overwrite,
-                progress=progress,
-            )
-    except KeyboardInterrupt:
-        echo("Stopped. Finished tokens are saved, and the same command does the rest.", err=True)
-        raise typer.Exit(_INTERRUPTED) from None
+    with resumable_progress() as progress:
+        result = run(
+            source,
+            out or options.default_out(source.resolve().name if source.is_dir() else source.stem),
+            tier=tier,
+            labels=labels,
+            talker=talker,
+            min_duration=min_duration,
+            use_formants=use_formants,
+            measure_only=measure_only,
+            channel=channel,
+            ceiling=ceiling,
+            pitch_floor=pitch_floor,
+            pitch_ceiling=pitch_ceiling,
+            speaker=speaker,
+            engine=cast(Any, engine),
+            duration=duration,
+            generations=generations,
+            fix=targets.parse_fix(fix),
+            bounds=targets.parse_bounds(bound),
+            effort=effort,
+            articulations=articulations,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            timeout=timeout,
+            overwrite=overwrite,
+            progress=progress,
+        )
     for note in result.notes[:_MOST_NOTES]:
         echo(note)
     if len(result.notes) > _MOST_NOTES:

@@ -1,7 +1,5 @@
 """`evosynth ga` and `evosynth study`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from evosynth.cli import options, targets
-from evosynth.cli.terminal import print_table, progress_display
+from evosynth.cli.terminal import print_table, resumable_progress
 
 commands = typer.Typer()
 
@@ -22,16 +20,6 @@ def _choice(text: str) -> Any:
 
 def _number(text: str) -> Any:
     return Option(metavar="N", help=text)
-
-
-@contextmanager
-def _resumable_progress() -> Iterator[Callable[[str, int, int], None]]:
-    try:
-        with progress_display() as progress:
-            yield progress
-    except KeyboardInterrupt:
-        typer.echo("Stopped. The same command goes on from here.", err=True)
-        raise
 
 
 @commands.command()
@@ -115,7 +103,7 @@ def ga(
     out = out or options.default_out(f"{target.name}-{preset or (config.stem if config else 'ga')}")
     folder = run_folder(out, run_identity(target, settings, seed), overwrite=overwrite)
     folder.claim(CHECKPOINT, *ENTRIES)
-    with _resumable_progress() as progress:
+    with resumable_progress() as progress:
         run = run_ga(target, settings, seed=seed, jobs=cores, checkpoint=out / CHECKPOINT, progress=progress)
     with folder.staged() as stage:
         write_run(run, stage)
@@ -150,7 +138,7 @@ def study(
     out = out or options.default_out(plan.name)
     folder = study_folder(out, plan, overwrite=overwrite)
     folder.claim(CHECKPOINTS, *ENTRIES)
-    with _resumable_progress() as progress:
+    with resumable_progress() as progress:
         done = run_study(
             plan, jobs=jobs, scheduler=scheduler, checkpoints=out / CHECKPOINTS, progress=progress
         )

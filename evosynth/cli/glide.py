@@ -117,14 +117,14 @@ def glide(
 
 
 def _vowels(source: str, settings: "GlideSettings", run: int) -> "list[Target]":
-    from evosynth.evolution.vowels import find_vowel, fits_within
+    from evosynth.evolution.vowels import find_vowels
 
     if Path(source, "experiment.json").is_file():
         from evosynth.emergence.prototypes import RenderSettings, Timeline, system_targets
 
         voice = RenderSettings(run=run, speaker=settings.speaker, f0=settings.f0)
         return system_targets(Timeline.of(source, voice).systems[-1], voice)
-    return [find_vowel(fit).target for fit in fits_within(source)] or [find_vowel(source).target]
+    return [vowel.target for vowel in find_vowels([source])]
 
 
 @commands.command()

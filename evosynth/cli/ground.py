@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option, echo
 
 from evosynth.cli import options
-from evosynth.cli.terminal import print_table, progress_display
+from evosynth.cli.terminal import print_table, progress_display, resumable_progress
 
 if TYPE_CHECKING:
     from evosynth.grounding.ranking import Rate, Recall
@@ -59,11 +59,11 @@ def train(
         steps=steps, batch=batch, width=width, image_size=image_size, hold_out=hold_out, seed=seed
     )
     out = out or options.default_out(f"ground-{table.absolute().stem}")
-    with progress_display() as progress:
+    with resumable_progress() as progress:
         training = train_grounding(
             table, out, settings, features=features, overwrite=overwrite, jobs=jobs, progress=progress
         )
-    write_training_page(training, out)
+    write_training_page(training)
     if training.model.record.held_out:
         _print_recall(training.model.record.held_out)
     echo(f"Open {out / 'report.html'}")

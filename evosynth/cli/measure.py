@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from evosynth.cli.options import At, Ceiling, Channel, End, Json, PitchCeiling, PitchFloor, Start
+from evosynth.cli.options import At, Ceiling, Channel, End, Jobs, Json, PitchCeiling, PitchFloor, Seed, Start
 
 commands = typer.Typer()
 
@@ -22,8 +22,10 @@ def measure_command(
     pitch_floor: PitchFloor = None,
     pitch_ceiling: PitchCeiling = None,
     json: Json = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
 ) -> None:
-    """Show a recorded vowel's F0 and F1-F3, and how they were found."""
+    """Show a recorded vowel's F0 and F1-F3, and how they were found. --seed and --jobs change nothing."""
     from evosynth.analysis.measure import FLAGS, measure
     from evosynth.common.records import to_json, to_plain
 

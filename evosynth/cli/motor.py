@@ -58,8 +58,10 @@ def train(
 
 
 @commands.command()
-def probe(model: Model, json: options.Json = False) -> None:
-    """Release each articulator, and step up each muscle."""
+def probe(
+    model: Model, json: options.Json = False, seed: options.Seed = 0, jobs: options.Jobs = None
+) -> None:
+    """Release each articulator, and step up each muscle. No seed or number of jobs changes the result."""
     from evosynth.common.records import to_json
     from evosynth.motor.model import load_motor
     from evosynth.motor.probing import probe_motor
@@ -172,6 +174,7 @@ def simulate(
     position_noise: Annotated[float, Option(metavar="SHARE", help="Of the standard deviation.")] = 0.02,
     emg_noise: Annotated[float, Option(metavar="SHARE", help="Of the standard deviation.")] = 0.1,
     seed: options.Seed = 0,
+    jobs: options.Jobs = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:

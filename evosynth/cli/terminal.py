@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from typer import echo
+
+INTERRUPTED = 130
+
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[str, int, int], None]]:
@@ -28,6 +32,17 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
             bars.update(stages[stage], completed=done, total=total)
 
         yield show
+
+
+@contextmanager
+def resumable_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """`progress_display`, for work that Ctrl-C does not lose."""
+    try:
+        with progress_display() as progress:
+            yield progress
+    except KeyboardInterrupt:
+        echo("Stopped. What is finished is saved, and the same command does the rest.", err=True)
+        raise
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

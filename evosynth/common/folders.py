@@ -130,7 +130,9 @@ class OutputFolder:
 
     def _move_in(self, stage: Path) -> None:
         self.claim(*(entry.name for entry in stage.iterdir()))
-        for source in sorted(stage.rglob("*")):
+        sources = sorted(stage.rglob("*"))
+        # Records come last, so that a folder which has one is whole.
+        for source in sorted(sources, key=lambda source: source.is_file() and source.suffix == ".json"):
             name = source.relative_to(stage).as_posix()
             if source.is_dir() != (self.path / name).is_dir():
                 remove_entry(self.path / name)
@@ -144,14 +146,18 @@ class OutputFolder:
     def _clear(self) -> None:
         """Remove the earlier result. Only names that are really in the folder count, whatever it lists."""
         finished = set(map(_entry_of, self._digests))
-        for entry in self.path.iterdir():
-            if entry.name in finished and entry.is_dir() and not entry.is_symlink():
-                for inner in [*sorted(entry.rglob("*"), reverse=True), entry]:
-                    is_empty = inner.is_dir() and not any(inner.iterdir())
-                    if is_empty or inner.relative_to(self.path).as_posix() in self._digests:
-                        remove_entry(inner)
-            elif entry.name in self._entries:
+        for entry in [entry for entry in self.path.iterdir() if entry.name in self._entries]:
+            is_nested = (entry / MANIFEST).is_file()
+            if entry.is_symlink() or not (is_nested or (entry.is_dir() and entry.name in finished)):
                 remove_entry(entry)
+                continue
+            if is_nested:
+                OutputFolder(entry, None, overwrite=True)._clear()
+                (entry / MANIFEST).unlink()
+            for inner in [*sorted(entry.rglob("*"), reverse=True), entry]:
+                is_empty = inner.is_dir() and not any(inner.iterdir())
+                if is_empty or inner.relative_to(self.path).as_posix() in self._digests:
+                    remove_entry(inner)
         self._entries, self._digests = set(), {}
 
     def _write_manifest(self) -> None:

@@ -17,12 +17,9 @@ from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from evosynth.common.workers import PATIENCE, WorkerLostError
+from evosynth.common.workers import ONE_THREAD, PATIENCE, WorkerLostError
 
 _IDLE_SECONDS = 300
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 # Processes outlive a pool, because a search may ask for one in every generation.
 _idle: list[Any] = []
 
@@ -82,7 +79,7 @@ def _start(work: Callable[[Any], Any], item: Any, *, reuse: bool) -> tuple[Any, 
         except BrokenExecutor:
             continue
     process = ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+        1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
     )
     if sys.platform != "win32":
         # The process inherits this thread's mask, which covers the time before `_serve` runs.

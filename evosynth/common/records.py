@@ -32,11 +32,11 @@ def to_plain(record: object) -> Any:
 
 
 def read_record(path: AnyPath, kind: type[Record], *, newest_format: int = 1) -> Record:
-    """Read a `.toml` or JSON file as `kind`, refusing a `format` newer than this evosynth knows."""
+    """Read a `.json` or TOML file as `kind`, refusing a `format` newer than this evosynth knows."""
     path = Path(path)
     try:
         text = path.read_text(encoding="utf-8-sig")
-        plain = tomllib.loads(text) if path.suffix.lower() == ".toml" else msgspec.json.decode(text)
+        plain = msgspec.json.decode(text) if path.suffix.lower() == ".json" else tomllib.loads(text)
         found = plain.get("format") if isinstance(plain, dict) else None
         if isinstance(found, int) and found > newest_format:
             raise EvosynthError(f"{path} has format {found}, which needs a newer evosynth.")

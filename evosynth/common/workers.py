@@ -15,6 +15,11 @@ MAX_JOBS = 1024
 PATIENCE = 3
 """A second try may take this many times the timeout, in case the machine is merely slow."""
 
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+"""The environment in which `jobs` alone decides how many cores are used."""
+
 # Per worker: items handed out, and outcomes that may wait for a slower one before them.
 _AHEAD, _BACKLOG = 2, 16
 _POLL = 1.0

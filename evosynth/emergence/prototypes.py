@@ -83,7 +83,7 @@ class Timeline:
             systems, name = [run.agents[agent]], f"{name}, agent {agent}"
         if not any(systems if settings.snapshots else systems[-1:]):
             whose = "shared vowels" if settings.agent is None else f"vowels for agent {settings.agent}"
-            raise EvosynthError(f"{where} has no {whose}; try another --run or --agent.")
+            raise EvosynthError(f"{where} has no {whose}; play for longer, or take another run or agent.")
         if not all(np.isfinite(system.formants).all() and (system.formants > 0).all() for system in systems):
             raise EvosynthError(f"{where} is damaged: some of its formants are not frequencies.")
         return cls(name, "games" if isinstance(run.settings, Imitation) else "interactions", systems)

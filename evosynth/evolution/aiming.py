@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from evosynth.common.types import Floats
 from evosynth.evolution.limits import Limits
@@ -109,6 +110,8 @@ class Aim:
         return misfits[:, 0], ((misfits[:, 1:] - misfits[:, :1]).mT / NUDGES) @ mixing
 
 
+# BLAS's threads would change the last digits, and so the sound, and they stall when a core is busy.
+@ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def descend(
     linearise: Callable[[Floats], tuple[Floats, Floats]],
     start: Floats,

@@ -107,8 +107,12 @@ def ready_targets() -> dict[str, Path | list[float]]:
 
 
 def find_target(target: TargetLike, **options: Unpack[MeasureOptions]) -> Target:
-    """Measure a recording, look up a ready target, or check four typed frequencies."""
+    """Measure a recording, look up a ready target, or check four frequencies: numbers, or "F0,F1,F2,F3"."""
+    if unknown := options.keys() - MeasureOptions.__annotations__:
+        raise EvosynthError(f"There is no option {min(unknown)}.")
     name = None
+    if isinstance(target, str) and "," in target and target[-1].isdigit() and not Path(target).exists():
+        target = Target.typed(target)
     if isinstance(target, str | PathLike) and not Path(target).is_file() and str(target) in ready_targets():
         name, target = str(target), ready_targets()[str(target)]
     if isinstance(target, str | PathLike):

@@ -22,7 +22,7 @@ class Source(NamedTuple):
 
 
 def find_vowel(vowel: VowelLike) -> Source:
-    """A fit, or its folder, stands for the sound that it achieved. Text with commas is F0,F1,F2,F3."""
+    """A fit, or its folder, stands for the sound that it achieved."""
     where = vowel.name if isinstance(vowel, FitResult) else str(vowel)
     if isinstance(vowel, str | PathLike):
         path = Path(vowel)
@@ -30,8 +30,6 @@ def find_vowel(vowel: VowelLike) -> Source:
             path = path.parent
         if path.is_dir():
             vowel = load_result(path)
-        elif isinstance(vowel, str) and "," in vowel and not path.exists() and vowel[-1].isdigit():
-            vowel = Target.typed(vowel)
     if not isinstance(vowel, FitResult):
         return Source(find_target(vowel))
     if vowel.via_points:
@@ -42,12 +40,13 @@ def find_vowel(vowel: VowelLike) -> Source:
 
 
 def find_vowels(vowels: Sequence[VowelLike]) -> list[Source]:
+    """The folder of a continuum or a rendered system stands for all of its fits, in order."""
     if isinstance(vowels, str | PathLike):
         raise EvosynthError(f"The vowels must be a list, not the single name {vowels}.")
-    return [find_vowel(vowel) for vowel in vowels]
+    return [find_vowel(each) for vowel in vowels for each in _fits_within(vowel) or [vowel]]
 
 
-def fits_within(folder: str) -> list[Path]:
-    """The fits in the folder of a continuum or a rendered system, in order. Anything else has none."""
-    is_set = Path(folder, TABLE).is_file()
-    return sorted(record.parent for record in Path(folder).glob(f"*/{RECORD}")) if is_set else []
+def _fits_within(vowel: VowelLike) -> list[VowelLike]:
+    if isinstance(vowel, str | PathLike) and Path(vowel, TABLE).is_file():
+        return [record.parent for record in sorted(Path(vowel).glob(f"*/{RECORD}"))]
+    return []

@@ -151,7 +151,6 @@ _see = jax.jit(seen)
 
 
 def write_model(model: GroundModel, folder: Path) -> None:
-    """The record comes last, so a folder that has it is whole."""
     save_weights(folder / WEIGHTS, _weights(model))
     write_atomically(folder / RECORD, to_json(model.record))
 

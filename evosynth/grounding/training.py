@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import PAGE, OutputFolder
@@ -72,6 +72,7 @@ class Training:
     model: GroundModel
     examples: tuple[Example, ...]
     """From the held-out pairs, if there are any."""
+    folder: OutputFolder
 
 
 def train_grounding(
@@ -111,8 +112,9 @@ def _train(
     corpus = read_corpus(
         pairs, image_size=settings.image_size, features=features, jobs=jobs, progress=progress
     )
-    folder = OutputFolder(out, {"settings": settings, "data": _digest(corpus)}, overwrite=overwrite)
-    folder.claim(RECORD, WEIGHTS, CHECKPOINT, PAGE)
+    request = {"settings": settings, "data": _digest(corpus)}
+    folder = OutputFolder(out, request, overwrite=overwrite, names=(RECORD, WEIGHTS, PAGE))
+    folder.claim(CHECKPOINT)
 
     held, kept = _split(corpus, settings)
     is_finished = (folder.path / RECORD).exists()
@@ -137,7 +139,8 @@ def _train(
     if not is_finished:
         scores = recall(spoken, gallery, image_of) if len(held) else None
         model = dataclasses.replace(model, record=msgspec.structs.replace(model.record, held_out=scores))
-        write_model(model, folder.path)
+        with folder.staged() as stage:
+            write_model(model, stage)
     (folder.path / CHECKPOINT).unlink(missing_ok=True)
 
     rng = np.random.default_rng(settings.seed)
@@ -151,7 +154,7 @@ def _train(
         )
         for k, best in zip(chosen, nearest(spoken[chosen], gallery, 4), strict=True)
     ]
-    return Training(model, tuple(examples))
+    return Training(model, tuple(examples), folder)
 
 
 def _digest(corpus: Corpus) -> str:

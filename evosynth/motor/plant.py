@@ -35,8 +35,8 @@ def simulate_plant(
     >>> simulate_plant({"jaw": (2.0, 0.3)}, trials=4).muscles
     ('jaw_up', 'jaw_down')
     """
-    if not articulators:
-        raise EvosynthError("A plant needs at least one articulator.")
+    if not articulators or not all(articulators):
+        raise EvosynthError("A plant needs at least one articulator, and each needs a name.")
     for name, (frequency, damping) in articulators.items():
         require_between(f"The frequency of {name}", frequency, 0.2, 15)
         require_between(f"The damping of {name}", damping, 0.02, 3)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from evosynth.grounding.training import Training
 
 
-def write_training_page(training: "Training", folder: AnyPath) -> None:
+def write_training_page(training: "Training") -> None:
     """Add report.html to the folder that `train_grounding` wrote."""
 
     def picture(pixels: Integers) -> str:
@@ -35,15 +35,16 @@ def write_training_page(training: "Training", folder: AnyPath) -> None:
     steps = np.linspace(0, record.settings.steps or 1, len(record.losses) + 1)[1:]
     chance = np.full(len(steps), np.log(min(record.settings.batch, record.pairs)))
     lines = [Line(steps, np.array(record.losses), MODEL, "model"), Line(steps, chance, GREY, "chance")]
-    write_page(
-        Path(folder, PAGE),
-        "grounding.html",
-        record=record,
-        loss=panel("Training", "Step", "Contrastive loss", lines),
-        examples=training.examples,
-        picture=picture,
-        sound=sound,
-    )
+    with training.folder.staged() as stage:
+        write_page(
+            stage / PAGE,
+            "grounding.html",
+            record=record,
+            loss=panel("Training", "Step", "Contrastive loss", lines),
+            examples=training.examples,
+            picture=picture,
+            sound=sound,
+        )
 
 
 def save_evaluation(evaluation: "Evaluation", out: AnyPath, *, overwrite: bool = False) -> None:

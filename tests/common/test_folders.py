@@ -63,6 +63,16 @@ def test_a_full_disk_leaves_the_old_file_and_names_it(tmp_path, monkeypatch):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_overwriting_spares_the_users_files_in_a_nested_result(tmp_path):
+    OutputFolder(tmp_path, 1).claim("render", "other")
+    save(tmp_path / "render", 1, **{"one/a": "old", "two/a": "old"})
+    save(tmp_path / "other", 1, a="old")
+    (tmp_path / "render/one/notes").write_text("mine")
+    save(tmp_path, 2, overwrite=True, a="new")
+    left = sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*"))
+    assert left == [".evosynth.json", "a", "render", "render/one", "render/one/notes"]
+
+
 def test_an_edited_result_is_not_replaced_unasked(tmp_path):
     save(tmp_path, 1, **{"step/a": "result"})
     (tmp_path / "step/a").write_text("edited")

@@ -109,7 +109,7 @@ def test_a_flickr8k_folder_is_learnt_from_precomputed_features(language, setting
 
 
 def test_the_page_shows_the_examples(trained, open_page):
-    write_training_page(trained[1], trained[0])
+    write_training_page(trained[1])
     page = open_page(trained[0] / "report.html")
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 36
 

@@ -109,14 +109,16 @@ class ContinuumPlan:
                     f"An F0 of {f0:.0f} Hz is not below the F1 of {end.name}, {end.hertz[1]:.0f} Hz; "
                     "choose a lower --f0."
                 )
-        if settings.space == "bark" and _bark_distance(one.hertz, other.hertz) < _NEAREST:
-            raise EvosynthError(
-                f"{one.name} and {other.name} have all but the same F1 and F2, so no steps lie between them."
-            )
         kept = None
         if settings.space == "muscle" and first.fit and last.fit:
             speakers = {first.fit.speaker, last.fit.speaker, settings.chosen_speaker or first.fit.speaker}
             kept = (first.fit, last.fit) if len(speakers) == 1 else None
+        # Two articulations of one vowel still have muscle settings between them.
+        has_two_shapes = kept is not None and kept[0].genes != kept[1].genes
+        if not has_two_shapes and _bark_distance(one.hertz, other.hertz) < _NEAREST:
+            raise EvosynthError(
+                f"{one.name} and {other.name} have all but the same F1 and F2, so no steps lie between them."
+            )
         return cls((one.name, other.name), (ends[0], ends[1]), kept, settings, seed)
 
     @property
