@@ -110,6 +110,26 @@ class Aim:
         return misfits[:, 0], ((misfits[:, 1:] - misfits[:, :1]).mT / NUDGES) @ mixing
 
 
+def open_blends(shares: Floats, postures: Floats, size: float) -> Floats:
+    """(n, 28) blends of (postures, 28) genes, nudged to be as open as the postures are.
+
+    The straight line between two vowels often takes the tongue through the palate or the pharynx wall.
+    """
+    genes, mixing = shares @ postures, ARTICULATORS[:, SHAPING]
+    wanted = shares @ tract_sections(genes_to_articulators(postures), size)[0].min(axis=1)
+    probes = genes_to_articulators(genes)[:, np.newaxis] + np.vstack([0 * NUDGES, np.diag(NUDGES)])[:-1, :-1]
+
+    def linearise(moves: Floats) -> tuple[Floats, Floats]:
+        widths = tract_sections(probes + (moves @ mixing.T)[:, np.newaxis], size)[0]
+        lacks = np.maximum(wanted[:, np.newaxis, np.newaxis] - widths, 0) / 1e-5
+        return lacks[:, 0], ((lacks[:, 1:] - lacks[:, :1]).mT / NUDGES[:-1]) @ mixing
+
+    reach = np.ones(len(SHAPING))
+    moves, _ = descend(linearise, 0 * genes[:, SHAPING], -reach, reach, weights=reach, steps=8)
+    genes[:, SHAPING] = np.clip(genes[:, SHAPING] + moves, -1, 1)
+    return genes
+
+
 # BLAS's threads would change the last digits, and so the sound, and they stall when a core is busy.
 @ThreadpoolController().wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def descend(

@@ -14,6 +14,7 @@ import pandas as pd
 from evosynth.analysis.scales import hz_to_bark
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
+from evosynth.evolution.aiming import open_blends
 from evosynth.evolution.delivery import whole_samples
 from evosynth.evolution.listening import listen, wav_samples
 from evosynth.evolution.moving.course import Course, resampled
@@ -201,7 +202,9 @@ class _Voice:
         bends = (planned - resampled(times, due, self.places)) @ self.to_shares
         # Only blends of the vowels: a posture beyond one of them may close the tract.
         shares = np.maximum(resampled(times, due, self.shares) + bends, 0)
-        genes = (shares / shares.sum(axis=1, keepdims=True) @ self.postures).round(6)
+        genes = open_blends(
+            shares / shares.sum(axis=1, keepdims=True), self.postures, joined.speaker.size
+        ).round(6)
         # The joined utterance's first posture sets the tube lengths; the walls trail the muscles by LAG.
         opening, leaving = joined.via_points[:2]
         moving = map(ViaPoint, (joined.trim - LAG + times).round(6).tolist(), map(genes_to_settings, genes))
