@@ -29,6 +29,10 @@ def blend(times: Floats, knots: Floats) -> Floats:
     return np.column_stack([np.interp(times, knots, unit) for unit in np.eye(len(knots))])
 
 
+def _closure(widths: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(np.maximum(_NEARLY_SHUT - widths, 0), axis=-1) / _SHUT_SCALE)
+
+
 @dataclass(frozen=True)
 class Path:
     """How the tract at each checkpoint follows from a few postures."""
@@ -37,6 +41,7 @@ class Path:
     lengths_from: Floats
     weights: Floats  # (checkpoints, 3): how much each of F1–F3 matters there
     changes: Floats  # (rows, postures): differences between postures, whose squares are a cost
+    passing: Floats | None = None  # (rows, postures) shares of blends that must only stay open
 
     @classmethod
     def of_steady_vowels(cls, count: int, *, weights: Floats, stiffness: float = 0.0) -> Self:
@@ -106,8 +111,7 @@ class Path:
         """(..., checkpoints, probes, residuals)."""
         misfits = aim.tube_misfit(widths, lengths, np.asarray(sizes), wanted[..., np.newaxis, :])
         misfits[..., :3] *= np.sqrt(self.weights)[:, np.newaxis]
-        closure = np.linalg.norm(np.maximum(_NEARLY_SHUT - widths, 0), axis=-1, keepdims=True) / _SHUT_SCALE
-        return np.concatenate([misfits, closure], axis=-1)
+        return np.concatenate([misfits, _closure(widths)[..., np.newaxis]], axis=-1)
 
     def _linearise(self, aim: Aim, point: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         """The residuals, and their slope along every posture's shaping genes and log size."""
@@ -130,6 +134,13 @@ class Path:
         along_genes += np.einsum("ncrg,cp->ncrpg", slopes[..., _MOVES:-1] @ mixing, self.lengths_from)
         misfit = misfits[:, :, 0].reshape(count, -1)
         slope = np.dstack([along_genes.reshape(*misfit.shape, -1), slopes[..., -1].reshape(misfit.shape)])
+        if self.passing is not None:
+            blends = (self.passing @ articulators)[:, :, None] + nudges[:, :-1]
+            shut = _closure(tract_sections(blends, sizes)[0])
+            rises = (shut[..., 1:] - shut[..., :1]) / NUDGES
+            opening = np.einsum("ncg,cp->ncpg", rises[..., :-1] @ mixing, self.passing)
+            misfit = np.hstack([misfit, shut[..., 0]])
+            slope = np.hstack([slope, np.dstack([opening.reshape(*shut.shape[:2], -1), rises[..., -1]])])
         changes = np.pad(np.kron(self.changes, np.eye(len(SHAPING))), ((0, 0), (0, 1)))
         return (
             np.hstack([misfit, point @ changes.T]),

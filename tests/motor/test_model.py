@@ -104,7 +104,8 @@ def test_faster_speech_undershoots_in_praats_sound(model, tmp_path):
     speech = speak_plan(model, ["man-iy", "man-aa", "man-iy"], rates=[2, 8], jobs=1)
     slow, fast = speech.utterances
     assert speech.breaks == 0
-    assert fast.undershoot[1] > slow.undershoot[1] + 0.5
+    assert (fast.undershoot > slow.undershoot).all()
+    assert fast.undershoot.mean() > slow.undershoot.mean() + 0.5
     assert fast.spoken[1, 0] < slow.spoken[1, 0]
     save_speech(speech, tmp_path)
     stored = load_result(tmp_path / "rate-8")

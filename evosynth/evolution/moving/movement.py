@@ -5,6 +5,7 @@ leaves it at once, and it serves only to set lengths that suit the whole movemen
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,6 +24,7 @@ _LEAVING = 0.005
 _SETTLED = 0.12
 _CHANGE_COST = 0.2
 _FIRST_POSTURE_COST = 0.1
+_ON_THE_WAY = np.array([0.04, 0.12, 0.25, 0.75, 0.88, 0.96])
 
 
 def posture_shares(course: Course, times: Floats) -> Floats:
@@ -40,7 +42,11 @@ def path_of(course: Course, smoothness: float) -> Path:
     moves *= np.sqrt(_CHANGE_COST * smoothness / np.diff(course.via_times))[:, np.newaxis]
     leaving = np.sqrt(_FIRST_POSTURE_COST) * (widths_from[0] - lengths_from[0])
     weights = np.repeat(course.goal_weights[:, np.newaxis], 3, axis=1)
-    return Path(widths_from, lengths_from, weights, np.vstack([leaving, moves[moves.any(axis=1)]]))
+    changes, passing = np.vstack([leaving, moves[moves.any(axis=1)]]), None
+    if course.segments:  # Joined vowels lie far apart, and a closure can hide right beside one.
+        moments = [a.end + _ON_THE_WAY * (b.start - a.end) for a, b in pairwise(course.segments)]
+        passing = posture_shares(course, np.concatenate(moments))
+    return Path(widths_from, lengths_from, weights, changes, passing)
 
 
 def settled(voicing: Voicing) -> Voicing:
