@@ -1,4 +1,4 @@
-"""Run the examples in README.md and docs/, each page in an empty folder that has a copy of targets/.
+"""Run the examples in docs/, each page in an empty folder with a copy of targets/, and then the docstrings'.
 
 A `sh` block runs if its first command is `evosynth` or `mkdir`, and a `python` block always. A comment
 on the line before a block changes that: `<!-- file: NAME -->` saves it, and `<!-- not run: WHY -->` skips it.
@@ -35,6 +35,9 @@ def run_page(page: Path, folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    for page in map(Path, sys.argv[1:] or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]):
+    for page in map(Path, sys.argv[1:] or sorted(ROOT.glob("docs/*.md"))):
         with tempfile.TemporaryDirectory() as scratch:
             print(f"{page.name}: {run_page(page, Path(scratch))} examples ran", flush=True)
+    if not sys.argv[1:]:
+        doctests = [sys.executable, "-m", "pytest", "--quiet", "--doctest-modules", "evosynth"]
+        sys.exit(subprocess.call(doctests, cwd=ROOT))
