@@ -69,8 +69,8 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
     from evosynth.emergence.tables import summary_table
     from evosynth.report.emergence import experiment_folder, summary_cells, write_experiment
 
-    # This refuses before the work, if at all.
-    experiment_folder(out, plan, overwrite=options["overwrite"], also=(_RENDERED,) * options["render"])
+    also = (_RENDERED,) if options["render"] else ()
+    experiment_folder(out, plan, overwrite=options["overwrite"], also=also)  # Refuses before the work.
     if options["render"]:
         from evosynth.emergence.prototypes import RenderSettings, require_formants
 

@@ -21,6 +21,8 @@ _CEILING_WEIGHT = 15
 _LONGEST_STEP = 0.4
 NUDGES = 1e-2 * np.append(np.abs(ARTICULATORS).max(axis=1), 0.25)
 """The steps in the seven articulators and in log size that give a slope."""
+PROBES = np.vstack([np.zeros_like(NUDGES), np.diag(NUDGES)])
+"""(9, 8): no step, then each of `NUDGES` alone."""
 
 
 def resonances(genes: Floats, size: Floats | float) -> Floats:
@@ -105,7 +107,7 @@ class Aim:
         """The (n, 8) misfit, and its (n, 8, 12) slope along the shaping genes and log size."""
         mixing = np.zeros((len(ARTICULATORS) + 1, point.shape[1]))
         mixing[:-1, :-1], mixing[-1, -1] = ARTICULATORS[:, SHAPING], 1
-        probes = (point @ mixing.T)[:, np.newaxis] + np.vstack([np.zeros_like(NUDGES), np.diag(NUDGES)])
+        probes = (point @ mixing.T)[:, np.newaxis] + PROBES
         misfits = self.misfit(probes[..., :-1], np.exp(probes[..., -1]), wanted[:, np.newaxis])
         return misfits[:, 0], ((misfits[:, 1:] - misfits[:, :1]).mT / NUDGES) @ mixing
 
@@ -117,7 +119,7 @@ def open_blends(shares: Floats, postures: Floats, size: float) -> Floats:
     """
     genes, mixing = shares @ postures, ARTICULATORS[:, SHAPING]
     wanted = shares @ tract_sections(genes_to_articulators(postures), size)[0].min(axis=1)
-    probes = genes_to_articulators(genes)[:, np.newaxis] + np.vstack([0 * NUDGES, np.diag(NUDGES)])[:-1, :-1]
+    probes = genes_to_articulators(genes)[:, np.newaxis] + PROBES[:-1, :-1]
 
     def linearise(moves: Floats) -> tuple[Floats, Floats]:
         widths = tract_sections(probes + (moves @ mixing.T)[:, np.newaxis], size)[0]

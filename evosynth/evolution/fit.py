@@ -125,7 +125,8 @@ def _one_articulation(
         syntheses += generation.evaluations
         for count, candidate in enumerate(fame):
             # Among poor matches, Praat only repeats what the search heard.
-            if confirmed and min(rank[1] for rank, _ in confirmed) < 1.1 * candidate.error > _POOR:
+            expected = 1.1 * candidate.error
+            if expected > _POOR and any(rank[1] < expected for rank, _ in confirmed):
                 break
             progress("Confirming in Praat", count, len(fame))
             delivery = deliver(audition, np.array(candidate), start.voicing, seed=seed, rms=settings.rms)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evosynth.common.types import Floats
-from evosynth.evolution.aiming import NUDGES, SHAPING, Aim, descend
+from evosynth.evolution.aiming import NUDGES, PROBES, SHAPING, Aim, descend
 from evosynth.evolution.limits import Limits
 from evosynth.voice.muscles import MUSCLES
 from evosynth.voice.resonances import tube_resonances
@@ -117,11 +117,10 @@ class Path:
         """The residuals, and their slope along every posture's shaping genes and log size."""
         count, mixing = len(point), ARTICULATORS[:, SHAPING]
         articulators = point[:, :-1].reshape(count, -1, len(SHAPING)) @ mixing.T
-        nudges = np.vstack([np.zeros_like(NUDGES), np.diag(NUDGES)])
-        sizes = np.exp(point[:, -1, None, None] + nudges[:, -1])
-        widths = tract_sections((self.widths_from @ articulators)[:, :, None] + nudges[:, :-1], sizes)[0]
+        sizes = np.exp(point[:, -1, None, None] + PROBES[:, -1])
+        widths = tract_sections((self.widths_from @ articulators)[:, :, None] + PROBES[:, :-1], sizes)[0]
         sources, source_of = np.unique(self.lengths_from, axis=0, return_inverse=True)
-        lengths = tract_sections((sources @ articulators)[:, :, None] + nudges[:, :-1], sizes)[1]
+        lengths = tract_sections((sources @ articulators)[:, :, None] + PROBES[:, :-1], sizes)[1]
         misfits = self._misfit(
             aim,
             widths[:, :, _WIDTH_PROBES],
@@ -135,7 +134,7 @@ class Path:
         misfit = misfits[:, :, 0].reshape(count, -1)
         slope = np.dstack([along_genes.reshape(*misfit.shape, -1), slopes[..., -1].reshape(misfit.shape)])
         if self.passing is not None:
-            blends = (self.passing @ articulators)[:, :, None] + nudges[:, :-1]
+            blends = (self.passing @ articulators)[:, :, None] + PROBES[:, :-1]
             shut = _closure(tract_sections(blends, sizes)[0])
             rises = (shut[..., 1:] - shut[..., :1]) / NUDGES
             opening = np.einsum("ncg,cp->ncpg", rises[..., :-1] @ mixing, self.passing)
