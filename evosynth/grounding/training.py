@@ -219,7 +219,8 @@ def _with_encoders(
         thread_map(batch, range(done, steps), jobs=min(jobs, 2)), int(done)
     ):
         rate = np.float32(_LEARNING_RATE * warm_then_cool(step, steps))
-        encoders, memory, losses[step] = _descend(encoders, memory, speech, sights, scaling, rate)
+        encoders, memory, loss = _descend(encoders, memory, speech, sights, scaling, rate)
+        losses[step] = float(loss)  # NumPy's own conversion turns Ctrl-C into a ValueError.
         if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == steps:
             save_weights(checkpoint, (encoders, memory, losses, np.array(step + 1)))
         progress(stage, step + 1, steps)
