@@ -10,6 +10,7 @@ import typer
 
 from evosynth import __version__
 from evosynth.cli import batch, emerge, fit, ga, glide, ground, measure, motor, render
+from evosynth.cli.sparing import spare_inputs
 from evosynth.cli.terminal import INTERRUPTED
 from evosynth.common.errors import EvosynthError
 from evosynth.common.workers import ONE_THREAD
@@ -23,6 +24,7 @@ for module in (fit, measure, batch, ga, glide, render):
 app.add_typer(emerge.commands, name="emerge")
 app.add_typer(motor.commands, name="motor")
 app.add_typer(ground.commands, name="ground")
+spare_inputs(app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -86,9 +86,9 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
     typer.echo(f"Wrote {out / 'report.html'}")
     if options["render"]:
         # Claimed, so that it goes when other runs replace these.
-        experiment_folder(out, plan, overwrite=options["overwrite"]).claim(_RENDERED)
         seed, jobs, overwrite = plan.seed % 2**31, options["jobs"], options["overwrite"]
-        render_into(out / _RENDERED, out, RenderSettings(), seed=seed, jobs=jobs, overwrite=overwrite)
+        with experiment_folder(out, plan, overwrite=overwrite).claimed(_RENDERED):
+            render_into(out / _RENDERED, out, RenderSettings(), seed=seed, jobs=jobs, overwrite=overwrite)
 
 
 @commands.command()

@@ -96,18 +96,21 @@ def ga(
     from evosynth.common.workers import job_count
     from evosynth.evolution.lab.fitness import require_suitable
     from evosynth.evolution.lab.run import run_ga, run_identity
-    from evosynth.report.study_run import ENTRIES, run_folder, write_run
+    from evosynth.report.study_run import run_folder, write_run
 
     require_suitable(target, settings)
     cores = job_count(jobs)
     out = out or options.default_out(f"{target.name}-{preset or (config.stem if config else 'ga')}")
     folder = run_folder(out, run_identity(target, settings, seed), overwrite=overwrite)
-    folder.claim(CHECKPOINT, *ENTRIES)
-    with resumable_progress() as progress:
-        run = run_ga(target, settings, seed=seed, jobs=cores, checkpoint=out / CHECKPOINT, progress=progress)
-    with folder.staged() as stage:
-        write_run(run, stage)
-    (out / CHECKPOINT).unlink()
+    checkpoint = out / CHECKPOINT
+    with folder.claimed(CHECKPOINT):
+        if not folder.is_begun:
+            checkpoint.unlink(missing_ok=True)
+        with resumable_progress() as progress:
+            run = run_ga(target, settings, seed=seed, jobs=cores, checkpoint=checkpoint, progress=progress)
+        with folder.staged() as stage:
+            write_run(run, stage)
+        checkpoint.unlink()
     typer.echo(
         f"The lowest error in the search was {run.best:,.5g}, after {run.history[-1].syntheses:,} syntheses. "
         "Praat made this from those genes:"
@@ -131,14 +134,15 @@ def study(
 
     plan = read_plan(config, seed=seed)
 
-    from evosynth.evolution.lab.study import run_study
+    from evosynth.evolution.lab.study import forget_runs, run_study
     from evosynth.evolution.lab.tables import summary_table
-    from evosynth.report.study import ENTRIES, SUMMARY_HEADER, study_folder, summary_rows, write_study
+    from evosynth.report.study import SUMMARY_HEADER, study_folder, summary_rows, write_study
 
     out = out or options.default_out(plan.name)
     folder = study_folder(out, plan, overwrite=overwrite)
-    folder.claim(CHECKPOINTS, *ENTRIES)
-    with resumable_progress() as progress:
+    with folder.claimed(CHECKPOINTS), resumable_progress() as progress:
+        if overwrite and not folder.is_begun:
+            forget_runs(out / CHECKPOINTS)
         done = run_study(
             plan, jobs=jobs, scheduler=scheduler, checkpoints=out / CHECKPOINTS, progress=progress
         )

@@ -17,7 +17,7 @@ from evosynth.common.workers import job_count, parallel_map
 from evosynth.corpus.measuring import Spread, measure_corpus
 from evosynth.corpus.reading import read_corpus
 from evosynth.corpus.rows import Row, results_frame, target_row, token_row, token_target, with_recording
-from evosynth.corpus.store import ENTRIES, Store, open_store, token_folder
+from evosynth.corpus.store import Store, open_store, token_folder
 from evosynth.corpus.tasks import Analysis, FitTask, Fitted, Writer, digest, load_synthesiser, run_fitting
 from evosynth.corpus.tokens import Selection, Token
 from evosynth.evolution.fit_settings import FitSettings
@@ -90,13 +90,14 @@ def run_batch(
 ) -> BatchResult:
     """Write results.csv and the tokens' folders into `out`, doing only what is missing there."""
     spread = partial(parallel_map, jobs=job_count(jobs), scheduler=scheduler, ordered=False)
-    if any(source.resolve().is_relative_to(out.resolve() / name) for name in ENTRIES):
-        raise EvosynthError(f"The results would replace {source}; choose another --out.")
     corpus = read_corpus(source, plan.selection)
     tokens = corpus.tokens
     fitting = None if plan.measure_only else digest(plan.settings, plan.seed)
     identifiers = [token.id for token in tokens]
-    with open_store(out, identifiers, measuring=plan.fixed, fitting=fitting, overwrite=overwrite) as store:
+    inputs = {token.path for token in tokens if token.path} | ({source} if source.is_file() else set())
+    with open_store(
+        out, identifiers, measuring=plan.fixed, fitting=fitting, overwrite=overwrite, inputs=inputs
+    ) as store:
         analyses = measure_corpus(
             tokens, plan.fixed, store, partial(spread, timeout=plan.timeout or _TIMEOUT), progress
         )
@@ -110,15 +111,18 @@ def run_batch(
         ]
         unfitted = {token.id for token, _ in pending}
         store.keep_only(name for name, row in sheet.rows.items() if row.get("wav") or name in unfitted)
-        table = sheet.save()
-        if plan.measure_only or not pending:
-            return BatchResult(table, out, store.notes + corpus.notes, 0)
-        if scheduler is None:
-            _start_synthesiser(min(job_count(jobs), len(pending)), progress)
+        if plan.measure_only:
+            pending = []
         try:
-            _fit_all(pending, plan, sheet, spread, progress)
+            if pending:
+                sheet.save()
+                if scheduler is None:
+                    _start_synthesiser(min(job_count(jobs), len(pending)), progress)
+                _fit_all(pending, plan, sheet, spread, progress)
         finally:
-            table = sheet.save()
+            table = sheet.save(is_last=True)
+        if not (plan.measure_only and unfitted):
+            store.finish()
         return BatchResult(table, out, store.notes + corpus.notes, len(pending))
 
 
@@ -162,10 +166,10 @@ class _Sheet:
     def _add_fit(self, identifier: str, row: Row) -> None:
         self.rows[identifier] |= {name: cell for name, cell in row.items() if name != "flags"}
 
-    def save(self) -> pd.DataFrame:
+    def save(self, *, is_last: bool = False) -> pd.DataFrame:
         started = time.monotonic()
         frame = results_frame(self.rows.values(), self._carried)
-        self.store.write_table(table_bytes(frame))
+        self.store.write_table(table_bytes(frame), is_last=is_last)
         self._due = started + max(_REFRESH, _REFRESH_SHARE * (time.monotonic() - started))
         return frame
 

@@ -3,7 +3,7 @@
 import csv
 import hashlib
 import io
-import sys
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,32 +13,41 @@ import msgspec
 
 from evosynth import __version__
 from evosynth.common.errors import EvosynthError
-from evosynth.common.folders import PAGE, OutputFolder, remove_entry, write_atomically, written_entries
+from evosynth.common.folders import EARLIER, PAGE, OutputFolder, reading, write_atomically, written_entries
+from evosynth.common.moves import all_or_none, files_under, free_name, is_taken, remove_emptied
 from evosynth.common.records import read_record, to_json
 from evosynth.corpus.tasks import Analysis, Fitted
 from evosynth.corpus.tokens import folder_name
 from evosynth.results.table import TABLE, TARGET_COLUMNS
 
-TOKENS, EARLIER = "tokens", "earlier"
-_PRIVATE, _STAMP = ".batch", ".token.json"
+TOKENS = "tokens"
+SPARE_TABLE = "results-new.csv"
+_PRIVATE, _STAMP, _REPLACED = ".batch", ".token.json", "replaced"
 ENTRIES = (TABLE, PAGE, TOKENS, EARLIER, _PRIVATE)
+_FORMAT = 2
 
 
 class State(msgspec.Struct, kw_only=True):
-    format: int = 1
+    format: int = _FORMAT
     fitting: str = ""
     """The digest of the seed and the settings of the fits."""
     tables: list[str] = []
     """Digests of the last two tables written. Any other results.csv was edited."""
+    spare_table: str = ""
+    """The digest of `SPARE_TABLE`."""
+    replaced: dict[str, str] = {}
+    """The folders in earlier/ that go when this batch is whole, with the digest of the table in each."""
 
 
 class Stamp(msgspec.Struct, frozen=True, kw_only=True):
-    """Kept in a token's folder: the task that it answers, its row, and the size of each file."""
+    """Kept in a token's folder: the task that it answers, its row, and the files that evosynth wrote."""
 
-    format: int = 1
+    format: int = _FORMAT
     key: str
     row: dict[str, Any]
     sizes: dict[str, int]
+    digests: dict[str, str] = {}
+    """Format 1 has none, so its files cannot be told from edited ones, and are never deleted."""
 
 
 def token_folder(identifier: str) -> str:
@@ -47,7 +56,7 @@ def token_folder(identifier: str) -> str:
 
 
 class Store:
-    """Every change is one rename or one appended line, so the folder is sound whenever the run stops."""
+    """Every change is a rename or an appended line, so the folder is sound whenever the run stops."""
 
     def __init__(self, path: Path, journal: IO[bytes]) -> None:
         self.path = path
@@ -70,9 +79,39 @@ class Store:
 
     def begin_fitting(self, fitting: str) -> None:
         if fitting != self._state.fitting:
-            for folder in self._token_folders():
-                remove_entry(folder)
+            self.retire(self._token_folders())
             self._state.fitting = fitting
+            self._save_state()
+
+    def retire(self, folders: list[Path]) -> None:
+        """Move fits to earlier/ with a copy of their table, where they stay until `finish`."""
+        if not folders:
+            return
+        place, table = free_name(self.path / EARLIER / _REPLACED), self.path / TABLE
+        place.mkdir(parents=True)
+        content = table.read_bytes() if table.is_file() else b""
+        if content:
+            write_atomically(place / TABLE, content)
+        self._state.replaced[place.name] = _digest(content) if _digest(content) in self._state.tables else ""
+        self._save_state()
+        for folder in folders:
+            self._move_fit(folder, place / folder.relative_to(self.path))
+
+    def finish(self) -> None:
+        """The batch is whole, so delete the files that it replaces, if they are as evosynth wrote them."""
+        for place in sorted(self.path.glob(f"{EARLIER}/{_REPLACED}*")):
+            if place.name not in self._state.replaced:
+                continue
+            files = {place / TABLE: self._state.replaced.pop(place.name)}
+            for path in place.glob(f"*/*/{_STAMP}"):
+                if (stamp := _read_stamp(path.parent)) and stamp.digests:
+                    files |= {path.parent / name: digest for name, digest in stamp.digests.items()}
+                    path.unlink()
+            for file, digest in files.items():
+                _delete_unchanged(file, digest)
+            remove_emptied(files, self.path)
+            if place.exists():
+                self.notes.append(f"Earlier files that you may have edited are kept in {place}.")
             self._save_state()
 
     def analysis(self, key: str) -> Analysis | None:
@@ -92,19 +131,19 @@ class Store:
         self._put_aside(folder)
         aside = self._aside(folder, key)
         if (row := _whole_row(aside, key)) is not None:
-            aside.rename(folder)
+            self._move_fit(aside, folder)
         return row
 
     def add_fit(self, fitted: Fitted) -> None:
         stage = self.path / _PRIVATE / "partial"
-        remove_entry(stage)
+        shutil.rmtree(stage, ignore_errors=True)
         sizes = {name: len(content) for name, content in fitted.files.items()}
-        stamp = to_json(Stamp(key=fitted.key, row=fitted.row, sizes=sizes))
+        digests = {name: _digest(content) for name, content in fitted.files.items()}
+        stamp = to_json(Stamp(key=fitted.key, row=fitted.row, sizes=sizes, digests=digests))
         for name, content in (fitted.files | {_STAMP: stamp}).items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(stage / name, content)
-        (self.path / TOKENS).mkdir(exist_ok=True)
-        stage.rename(self.path / token_folder(fitted.identifier))
+        self._move_fit(stage, self.path / token_folder(fitted.identifier))
 
     def keep_only(self, identifiers: Iterable[str]) -> None:
         names = {folder_name(identifier) for identifier in identifiers}
@@ -112,17 +151,37 @@ class Store:
             if folder.name not in names:
                 self._put_aside(folder)
 
-    def write_table(self, content: bytes) -> None:
-        """Replace results.csv. One that was edited, or has targets that this one lacks, is kept."""
+    def write_table(self, content: bytes, *, is_last: bool) -> None:
+        """Replace results.csv. Windows forbids that while a spreadsheet has it open."""
+        spare = self.path / SPARE_TABLE
+        with suppress(PermissionError):
+            _delete_unchanged(spare, self._state.spare_table)
+        try:
+            self._replace_table(content)
+        except PermissionError:
+            if is_last:
+                spare, self._state.spare_table = free_name(spare), _digest(content)
+                self._save_state()
+                write_atomically(spare, content)
+                self.notes.append(
+                    f"{self.path / TABLE} is open in another program and out of date; the results are in "
+                    f"{spare}. Close it and run the same command again to renew it."
+                )
+
+    def _replace_table(self, content: bytes) -> None:
+        """A table that was edited, or has targets that this one lacks, is kept."""
         path = self.path / TABLE
         old = path.read_bytes() if path.is_file() else content
         if old != content:
             is_edited = _digest(old) not in self._state.tables
+            kept = self.path / EARLIER / f"results-{_digest(old)[:8]}.csv"
             if is_edited or not _targets(old) <= _targets(content):
-                kept = self.path / EARLIER / f"results-{_digest(old)[:8]}.csv"
-                kept.parent.mkdir(exist_ok=True)
-                write_atomically(kept, old)
-                self.notes.append(f"The {'edited' if is_edited else 'earlier'} {TABLE} is kept as {kept}.")
+                if not (kept.is_file() and kept.read_bytes() == old):
+                    kept = free_name(kept)
+                    kept.parent.mkdir(exist_ok=True)
+                    write_atomically(kept, old)
+                note = f"The {'edited' if is_edited else 'earlier'} {TABLE} is kept as {kept}."
+                self.notes += [] if note in self.notes else [note]
         self._state.tables = [_digest(old), _digest(content)]
         self._save_state()
         write_atomically(path, content)
@@ -134,13 +193,31 @@ class Store:
         return self.path / EARLIER / f"{folder.name}.{key[:8]}"
 
     def _put_aside(self, folder: Path) -> None:
-        if folder.exists():
+        if (folder / _STAMP).exists():
             stamp = _read_stamp(folder)
             aside = self._aside(folder, stamp.key if stamp else "damaged")
             while aside.exists():
                 aside = aside.with_name(f"{aside.name}+")
-            aside.parent.mkdir(exist_ok=True)
-            folder.rename(aside)
+            self._move_fit(folder, aside)
+
+    def _move_fit(self, source: Path, target: Path) -> None:
+        """Move a token's files. The user's stay, unless they have the name of one that arrives."""
+        stamp, held = (
+            _read_stamp(source),
+            [file.relative_to(source).as_posix() for file in files_under(source)],
+        )
+        names = [name for name in held if name != _STAMP and (stamp is None or name in stamp.sizes)]
+        with all_or_none() as move:
+            if len(names) + 1 == len(held) and not is_taken(target):
+                move(source, target)
+                return
+            for name in (*names, _STAMP):
+                if is_taken(target / name):
+                    kept = free_name(self.path / EARLIER / target.name / name)
+                    move(target / name, kept)
+                    self.notes.append(f"{target / name} is kept as {kept}.")
+                move(source / name, target / name)
+        remove_emptied((source / name for name in held), source.parent)
 
     def _save_state(self) -> None:
         write_atomically(self.path / _PRIVATE / "state.json", to_json(self._state))
@@ -148,13 +225,20 @@ class Store:
 
 @contextmanager
 def open_store(
-    out: Path, identifiers: Iterable[str], *, measuring: object, fitting: str | None, overwrite: bool
+    out: Path,
+    identifiers: Iterable[str],
+    *,
+    measuring: object,
+    fitting: str | None,
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
 ) -> Iterator[Store]:
     """Refuse at once if `out` holds other work. `fitting` is None when nothing will be fitted."""
-    folder = OutputFolder(out, {"batch": measuring}, overwrite=overwrite)
     for name in {TOKENS, EARLIER} - written_entries(out):
         if (out / name).exists():
             raise EvosynthError(f"{out / name} already exists and is not evosynth's; choose another --out.")
+    with reading(()):  # A corpus may hold its own results, so only its files count as inputs.
+        folder = OutputFolder(out, {"batch": measuring}, overwrite=overwrite, names=ENTRIES, inputs=inputs)
     if folder.resumes and not overwrite:
         advice = "choose another --out or add --overwrite"
         has_fits = any(out.glob(f"{TOKENS}/*/{_STAMP}"))
@@ -164,41 +248,32 @@ def open_store(
         if earlier and earlier.isdisjoint(name.removeprefix("'") for name in identifiers):
             raise EvosynthError(f"{out} holds the results of other tokens; {advice}.")
     journal_path = out / _PRIVATE / "measurements.jsonl"
-    if journal_path.exists():
-        with journal_path.open("ab") as journal:
-            _lock(journal, out)
-    folder.claim(*ENTRIES)
-    journal_path.parent.mkdir(exist_ok=True)
-    with journal_path.open("a+b") as journal:
-        _lock(journal, out)
-        store = Store(out, journal)
-        if folder.begun_by != __version__:
-            store.notes.append(
-                f"Tokens that evosynth {folder.begun_by} finished are kept; --overwrite does all again."
-            )
-        yield store
-
-
-def _lock(file: IO[bytes], out: Path) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise EvosynthError(f"Another batch is writing to {out}; let it finish first.") from error
-        except OSError:
-            pass  # Some network drives have no locks.
+    with folder.claimed(*ENTRIES):
+        journal_path.parent.mkdir(exist_ok=True)
+        with journal_path.open("a+b" if folder.resumes else "w+b") as journal:
+            store = Store(out, journal)
+            if not folder.resumes:
+                stamps = (stamp for name in (TOKENS, EARLIER) for stamp in out.glob(f"{name}/*/{_STAMP}"))
+                store.retire([stamp.parent for stamp in stamps])
+            if folder.begun_by != __version__:
+                store.notes.append(
+                    f"Tokens that evosynth {folder.begun_by} finished are kept; --overwrite does all again."
+                )
+            yield store
 
 
 def _read_state(out: Path) -> State:
     path = out / _PRIVATE / "state.json"
-    return read_record(path, State) if path.exists() else State()
+    return (
+        msgspec.structs.replace(read_record(path, State, newest_format=_FORMAT), format=_FORMAT)
+        if path.exists()
+        else State()
+    )
 
 
 def _read_stamp(folder: Path) -> Stamp | None:
     try:
-        return read_record(folder / _STAMP, Stamp)
+        return read_record(folder / _STAMP, Stamp, newest_format=_FORMAT)
     except EvosynthError:
         return None
 
@@ -210,6 +285,11 @@ def _whole_row(folder: Path, key: str) -> dict[str, Any] | None:
             is_whole = all((folder / name).stat().st_size == size for name, size in stamp.sizes.items())
             return stamp.row if is_whole else None
     return None
+
+
+def _delete_unchanged(file: Path, digest: str) -> None:
+    if file.is_file() and _digest(file.read_bytes()) == digest:
+        file.unlink()
 
 
 def _digest(content: bytes) -> str:

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from evosynth.common.errors import EvosynthError
-from evosynth.common.folders import PAGE, OutputFolder
+from evosynth.common.folders import PAGE, OutputFolder, reading
 from evosynth.common.networks import (
     Array,
     jax,
@@ -88,7 +89,8 @@ def train_grounding(
     """Learn from a table with the columns `audio` and `image`, or from a Flickr8k audio folder.
 
     The model is written to the folder `out`. If the same call was interrupted, it goes on from its last
-    checkpoint and ends with the same weights. `features` is a folder with a .npy vector for each picture.
+    checkpoint and ends with the same weights. A finished model is trained again only with `overwrite`, and
+    stays until the new one is whole. `features` is a folder with a .npy vector for each picture.
 
     >>> train_grounding("language/train.csv", "out/model").model.record.held_out  # doctest: +SKIP
     """
@@ -113,35 +115,41 @@ def _train(
         pairs, image_size=settings.image_size, features=features, jobs=jobs, progress=progress
     )
     request = {"settings": settings, "data": _digest(corpus)}
-    folder = OutputFolder(out, request, overwrite=overwrite, names=(RECORD, WEIGHTS, PAGE))
-    folder.claim(CHECKPOINT)
+    inputs = [path for pair in pairs for path in (pair.audio, pair.image)]
+    inputs += [Path(source)] if Path(source).is_file() else []
+    with reading(()):  # A corpus's folder may hold its own model, so only its files count as inputs.
+        folder = OutputFolder(out, request, overwrite=overwrite, names=(RECORD, WEIGHTS, PAGE), inputs=inputs)
+    checkpoint = folder.path / CHECKPOINT
 
     held, kept = _split(corpus, settings)
-    is_finished = (folder.path / RECORD).exists()
-    if is_finished:
-        model = load_grounding(folder.path)
-    else:
-        steps = settings.steps or min(max(30 * len(kept) // settings.batch, 400), 2000)
-        record = GroundRecord(
-            source=Path(source).absolute().name,
-            pairs=len(kept),
-            rate=corpus.rate,
-            canvas=corpus.canvas,
-            features=None if corpus.features is None else corpus.features.shape[1],
-            settings=msgspec.structs.replace(settings, steps=steps),
-        )
-        model = _with_encoders(record, corpus, kept, steps, folder.path / CHECKPOINT, jobs, progress)
-        model = _with_generator(model, corpus, kept, min(steps, _DRAWING_STEPS), progress)
-
     shown = held if len(held) else kept[:_MOST_HELD]
     pictures, image_of = np.unique(corpus.image_of[shown], return_inverse=True)
-    spoken, gallery = model.hear(corpus.clips(shown)), model.see(corpus.sights[k] for k in pictures)
-    if not is_finished:
-        scores = recall(spoken, gallery, image_of) if len(held) else None
-        model = dataclasses.replace(model, record=msgspec.structs.replace(model.record, held_out=scores))
-        with folder.staged() as stage:
-            write_model(model, stage)
-    (folder.path / CHECKPOINT).unlink(missing_ok=True)
+    with folder.claimed(CHECKPOINT):
+        if not folder.is_begun:
+            checkpoint.unlink(missing_ok=True)
+        is_whole = folder.is_finished and all((folder.path / name).exists() for name in (RECORD, WEIGHTS))
+        is_kept = is_whole and not overwrite
+        if is_kept:
+            model = load_grounding(folder.path)
+        else:
+            steps = settings.steps or min(max(30 * len(kept) // settings.batch, 400), 2000)
+            record = GroundRecord(
+                source=Path(source).absolute().name,
+                pairs=len(kept),
+                rate=corpus.rate,
+                canvas=corpus.canvas,
+                features=None if corpus.features is None else corpus.features.shape[1],
+                settings=msgspec.structs.replace(settings, steps=steps),
+            )
+            model = _with_encoders(record, corpus, kept, steps, checkpoint, jobs, progress)
+            model = _with_generator(model, corpus, kept, min(steps, _DRAWING_STEPS), progress)
+        spoken, gallery = model.hear(corpus.clips(shown)), model.see(corpus.sights[k] for k in pictures)
+        if not is_kept:
+            scores = recall(spoken, gallery, image_of) if len(held) else None
+            model = dataclasses.replace(model, record=msgspec.structs.replace(model.record, held_out=scores))
+            with folder.staged() as stage:
+                write_model(model, stage)
+        checkpoint.unlink(missing_ok=True)
 
     rng = np.random.default_rng(settings.seed)
     chosen = rng.permutation(len(shown))[:_EXAMPLES]
@@ -212,7 +220,9 @@ def _with_encoders(
         np.zeros(steps, np.float32),
         np.array(0),
     )
-    encoders, memory, losses, done = load_weights(checkpoint, state) if checkpoint.exists() else state
+    with suppress(EvosynthError):  # Without a sound checkpoint, the training starts from its first step.
+        state = load_weights(checkpoint, state)
+    encoders, memory, losses, done = state
     stage = "Resuming the training" if done else "Training"
     progress(stage, int(done), steps)
     for step, (speech, sights) in enumerate(

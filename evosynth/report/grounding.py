@@ -11,6 +11,7 @@ from evosynth.analysis.audio import read_audio, wav_bytes
 from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.records import to_json
 from evosynth.common.types import AnyPath, Integers
+from evosynth.grounding.model import RECORD
 from evosynth.grounding.pictures import png_bytes
 from evosynth.report.lines import GREY, MODEL, Line, Panel, panel
 from evosynth.report.page import data_uri, write_page
@@ -47,6 +48,11 @@ def write_training_page(training: "Training") -> None:
         )
 
 
+def _folder_beside_a_model(out: AnyPath, request: object, overwrite: bool) -> OutputFolder:
+    """What a model makes never takes the place of a model."""
+    return OutputFolder(out, request, overwrite=overwrite, inputs=[Path(out, RECORD)])
+
+
 def save_evaluation(evaluation: "Evaluation", out: AnyPath, *, overwrite: bool = False) -> None:
     """Write scores.json and report.html into the folder `out`."""
     gates = evaluation.words.gating if evaluation.words else []
@@ -56,7 +62,7 @@ def save_evaluation(evaluation: "Evaluation", out: AnyPath, *, overwrite: bool =
             "Wrong pictures that show a competitor", "Share", {gate.heard: gate.competitors for gate in gates}
         ),
     ]
-    with OutputFolder(out, evaluation, overwrite=overwrite).staged() as stage:
+    with _folder_beside_a_model(out, evaluation, overwrite).staged() as stage:
         (stage / "scores.json").write_bytes(to_json(evaluation))
         write_page(
             stage / PAGE, "grounding_scores.html", evaluation=evaluation, curves=list(filter(None, curves))
@@ -94,7 +100,7 @@ def save_drawings(
         taken.add(name.casefold())
         files[name] = png_bytes(drawing.repeat(scale, axis=0).repeat(scale, axis=1))
     request = {name: zlib.crc32(content) for name, content in files.items()}
-    with OutputFolder(out, request, overwrite=overwrite).staged() as stage:
+    with _folder_beside_a_model(out, request, overwrite).staged() as stage:
         for name, content in files.items():
             (stage / name).write_bytes(content)
     return [Path(out, name) for name in files]

@@ -81,7 +81,7 @@ def _write_model_page(model: MotorModel, path: Path) -> None:
 def save_plan(plan: "Plan", out: AnyPath, *, overwrite: bool = False) -> None:
     """Write plan.csv, plan.json and report.html into the folder `out`."""
     request = {"model": _identity(plan.model), "via_points": plan.via_points, "smoothness": plan.smoothness}
-    with OutputFolder(out, request, overwrite=overwrite).staged() as stage:
+    with OutputFolder(out, request, overwrite=overwrite, inputs=[Path(out, RECORD)]).staged() as stage:
         _write_plan(plan, stage)
         write_page(stage / PAGE, "motor_plan.html", plan=plan, panels=_plan_panels(plan))
 
@@ -123,7 +123,11 @@ class _Spoken(NamedTuple):
 
 def speech_folder(out: AnyPath, model: MotorModel, request: object, *, overwrite: bool) -> OutputFolder:
     return OutputFolder(
-        out, {"model": _identity(model), "speech": request}, overwrite=overwrite, names=(PAGE,)
+        out,
+        {"model": _identity(model), "speech": request},
+        overwrite=overwrite,
+        names=(PAGE,),
+        inputs=[Path(out, RECORD)],
     )
 
 

@@ -28,7 +28,8 @@ def study_folder(out: AnyPath, plan: StudyPlan, *, overwrite: bool) -> OutputFol
         name: [run_identity(target, settings, 0) for target in plan.targets]
         for name, settings in plan.configurations.items()
     }
-    return OutputFolder(out, {"configurations": identities, "seeds": plan.seeds}, overwrite=overwrite)
+    request = {"configurations": identities, "seeds": plan.seeds}
+    return OutputFolder(out, request, overwrite=overwrite, names=ENTRIES)
 
 
 def save_study(study: Study, out: AnyPath, *, overwrite: bool = False) -> None:

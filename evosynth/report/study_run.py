@@ -17,7 +17,7 @@ ENTRIES = (*FILES, PAGE, HISTORY)
 
 def run_folder(out: AnyPath, identity: str, *, overwrite: bool) -> OutputFolder:
     """The folder for a run, which refuses at once if it holds a different one."""
-    return OutputFolder(out, {"run": identity}, overwrite=overwrite)
+    return OutputFolder(out, {"run": identity}, overwrite=overwrite, names=ENTRIES)
 
 
 def write_run(run: GaRun, folder: Path) -> None:

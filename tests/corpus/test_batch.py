@@ -111,6 +111,54 @@ def test_overwrite_fits_again_with_the_new_setting(root):
     assert evosynth.load_result(root / "out/tokens/a").seed == 1
 
 
+@pytest.mark.parametrize("change", [{"seed": 1}, {"ceiling": 5000}])
+def test_overwrite_deletes_only_its_own_files_and_only_when_the_new_batch_is_whole(root, change):
+    out, old = root / "out", (root / "out/tokens/o/vowel.wav").read_bytes()
+    (out / "tokens/a/notes.txt").write_text("mine")
+    script = (out / "tokens/e/vowel.praat").read_bytes().swapcase()
+    (out / "tokens/e/vowel.praat").write_bytes(script)
+    table = (out / "results.csv").read_bytes() + b"my own row\n"
+    (out / "results.csv").write_bytes(table)
+
+    def stop(stage, done, total):
+        if (stage, done) == ("Fitting", 1):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        again(root, overwrite=True, jobs=1, progress=stop, **change)
+    assert (out / "earlier/replaced/tokens/o/vowel.wav").read_bytes() == old
+    assert again(root, jobs=1, **change).fitted == 2
+    assert (out / "tokens/a/notes.txt").read_text() == "mine"
+    assert {path.read_bytes() for path in (out / "earlier").rglob("*") if path.is_file()} == {script, table}
+
+
+def test_a_batch_never_replaces_a_recording_that_it_reads(root, finished):
+    (root / "copies.csv").write_text("id,file\na,out/tokens/a/vowel.wav\n")
+    with pytest.raises(EvosynthError, match="would replace the input"):
+        batch(root / "copies.csv", root / "out", seed=1, overwrite=True, **QUICK)
+    assert contents(root / "out") == contents(finished / "out")
+
+
+def test_a_table_that_is_open_in_excel_does_not_end_the_batch(root, finished, monkeypatch):
+    shutil.rmtree(root / "out")
+    again(root, measure_only=True)
+    replace = Path.replace
+
+    def as_on_windows(path, target):
+        if target.name == "results.csv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        result = again(root, jobs=1)
+    assert result.fitted == 3 and "open in another program" in result.notes[0]
+    assert (root / "out/results-new.csv").read_bytes() == (finished / "out/results.csv").read_bytes()
+    assert again(root).fitted == 0
+    assert contents(root / "out") == contents(finished / "out")
+    assert not (root / "out/results-new.csv").exists()
+
+
 def test_another_corpus_is_refused(root):
     (root / "typed.csv").write_text("f0,f1,f2,f3\n120,500,1500,2500\n")
     with pytest.raises(EvosynthError, match="results of other tokens"):
@@ -164,9 +212,8 @@ def test_a_run_that_was_stopped_is_finished_by_the_same_command(root, finished, 
     assert contents(root / "out") == contents(finished / "out")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs locks")
 def test_two_runs_cannot_share_a_folder(root):
-    with pytest.raises(EvosynthError, match="Another batch"):
+    with pytest.raises(EvosynthError, match="Another run"):
         again(root, progress=lambda *_: again(root))
 
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from evosynth.grounding.evaluation import evaluate_grounding
-from evosynth.grounding.model import read_clip
+from evosynth.grounding.model import load_grounding, read_clip
 from evosynth.grounding.scenes import COLOURS, SHAPES
 from evosynth.grounding.training import CHECKPOINT_EVERY, train_grounding
 from evosynth.report.grounding import write_training_page
@@ -73,6 +73,34 @@ def test_an_interrupted_training_resumes_to_the_same_weights_at_other_jobs(
     assert min(done for stage, done, _ in steps if "training" in stage.lower()) == CHECKPOINT_EVERY
     with np.load(tmp_path / "weights.npz") as resumed, np.load(trained[0] / "weights.npz") as unbroken:
         assert all(np.array_equal(resumed[name], unbroken[name]) for name in unbroken)
+
+
+def test_overwrite_trains_again_and_the_old_model_stays_until_then(language, settings, trained, tmp_path):
+    out = shutil.copytree(trained[0], tmp_path / "model")
+    weights = (out / "weights.npz").read_bytes()
+
+    def interrupt(stage, done, total):
+        if stage == "Training":
+            raise KeyboardInterrupt
+
+    brief = msgspec.structs.replace(settings, steps=2)
+    for asked in (settings, brief):
+        with pytest.raises(KeyboardInterrupt):
+            train_grounding(language / "train.csv", out, asked, overwrite=True, jobs=1, progress=interrupt)
+        assert (out / "weights.npz").read_bytes() == weights
+    for damaged in ("checkpoint.npz", "weights.npz", ".evosynth.json"):
+        (out / damaged).write_text("damaged")
+        train_grounding(language / "train.csv", out, brief, overwrite=True, jobs=1)
+        assert load_grounding(out).record.settings.steps == 2
+
+
+def test_what_a_model_makes_never_replaces_it(language, trained, refusal):
+    model = shutil.copytree(trained[0], "model")
+    for command, source in (("evaluate", "test.csv"), ("imagine", "test/0.wav")):
+        assert "would replace" in refusal(
+            "ground", command, model, language / source, "--out", model, "--overwrite"
+        )
+    assert load_grounding(model).record == trained[1].model.record
 
 
 def test_a_recording_is_heard_alike_whatever_is_packed_beside_it(language, trained):

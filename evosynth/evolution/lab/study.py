@@ -1,9 +1,12 @@
 """Configurations × targets × seeds, on this machine's cores or on a cluster."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import write_atomically
 from evosynth.common.records import read_record, to_json
 from evosynth.common.types import AnyPath, Progress, no_progress
@@ -57,7 +60,10 @@ def run_study(
         checkpoints.mkdir(parents=True, exist_ok=True)
         for index, trial in enumerate(trials):
             records[index] = checkpoints / f"{run_identity(trial.target, trial.settings, trial.seed)}.json"
-    runs = {index: read_record(path, GaRun) for index, path in records.items() if path.exists()}
+    runs = {}
+    for index, path in records.items():
+        with suppress(EvosynthError):  # A run whose record is missing or damaged is done again.
+            runs[index] = read_record(path, GaRun)
     waiting = [index for index in range(len(trials)) if index not in runs]
     # A cluster's workers may not see this disk, so there only finished runs are kept.
     journals = {} if scheduler else {index: path.with_suffix(".jsonl") for index, path in records.items()}
@@ -73,6 +79,13 @@ def run_study(
                 records[index].with_suffix(".jsonl").unlink(missing_ok=True)
             progress("Running", len(runs), len(trials))
     return Study(plan, [runs[index] for index in range(len(trials))])
+
+
+def forget_runs(checkpoints: Path) -> None:
+    """Delete what `run_study` keeps in the folder `checkpoints`, and nothing else."""
+    for path in checkpoints.glob("*.json*"):
+        if re.fullmatch(r"[0-9a-f]{24}\.jsonl?", path.name):
+            path.unlink()
 
 
 def _run_trial(task: tuple[Trial, Path | None], *, jobs: int) -> GaRun:

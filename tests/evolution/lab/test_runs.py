@@ -178,6 +178,25 @@ def test_ctrl_c_keeps_the_checkpoint_and_another_run_may_not_take_its_folder(cli
     assert Path("run/checkpoint.jsonl").read_text().count("\n") > 8
 
 
+def test_a_stopped_rerun_keeps_the_old_result_and_still_notices_edits(cli, refusal, monkeypatch):
+    def interrupt(*arguments, **options):
+        assert "Another run is writing" in refusal(*QUICK, "--out", "run", "--overwrite")
+        raise KeyboardInterrupt
+
+    assert cli(*QUICK, "--out", "run").status == 0
+    old = Path("run/vowel.wav").read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr(laboratory, "deliver", interrupt)
+        assert cli(*QUICK, "--out", "run").status == 130
+        Path("run/history.csv").write_text("edited")
+        assert "history.csv was changed" in refusal(*QUICK, "--out", "run")
+        assert cli(*QUICK, "--seed", 1, "--out", "run", "--overwrite").status == 130
+    assert Path("run/vowel.wav").read_bytes() == old
+    assert cli(*QUICK, "--seed", 1, "--out", "run", "--overwrite").status == 0
+    assert evosynth.load_result("run").seed == 1
+    assert Path("run/earlier/history.csv").read_text() == "edited"
+
+
 @pytest.mark.parametrize(
     ("options", "config", "words"),
     [
