@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from evosynth.common.errors import EvosynthError
+from evosynth.common.text import read_text
 from evosynth.common.types import AnyPath
 
 Record = TypeVar("Record")
@@ -34,17 +35,13 @@ def to_plain(record: object) -> Any:
 def read_record(path: AnyPath, kind: type[Record], *, newest_format: int = 1) -> Record:
     """Read a `.json` or TOML file as `kind`, refusing a `format` newer than this evosynth knows."""
     path = Path(path)
+    text = read_text(path)
     try:
-        text = path.read_text(encoding="utf-8-sig")
         plain = msgspec.json.decode(text) if path.suffix.lower() == ".json" else tomllib.loads(text)
         found = plain.get("format") if isinstance(plain, dict) else None
         if isinstance(found, int) and found > newest_format:
             raise EvosynthError(f"{path} has format {found}, which needs a newer evosynth.")
         return msgspec.convert(plain, kind, strict=False)
-    except OSError as error:
-        raise EvosynthError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise EvosynthError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
     except (ValueError, msgspec.MsgspecError, EvosynthError) as error:
         if str(path) in str(error):
             raise

@@ -1,11 +1,8 @@
 """Reading tables as people save them, and writing tables that spreadsheets cannot misread."""
 
-import csv
-import io
 import math
 import re
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,17 +12,20 @@ import pandas as pd
 
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import write_atomically
+from evosynth.common.sheets import Sheet, read_sheets
 from evosynth.common.types import AnyPath, Floats
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-MAX_BYTES = 500_000_000
-_HEADER_WITHIN = 50  # rows
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".table")
+_SHEET_LINES = 2**32
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "?", "--undefined--", "#n/a"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．－−", "0123456789.--")
+# Spreadsheets group thousands with these spaces, which nobody types between two numbers.
+_GROUPING = re.compile(r"(?<=\d)[\u00a0\u202f\u2009](?=\d{3}(?!\d))")
+# A row of units is dropped only if they are those that are assumed, or if any would do.
+_UNIT = re.compile(r"[(\[](s|secs?|seconds|hz|[mµμu]?v|[cm]?m|units?)[)\]]|-*", re.IGNORECASE)
 _FORMULA_START = ("=", "+", "-", "@")
-
-Rows = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,26 @@ class Table:
     cells: pd.DataFrame
     headers: dict[str, str]
     """Each column's name as it was typed."""
+    sheets: tuple[str, ...] = ()
+    """The names of a workbook's sheets, where several were joined. `place` tells their lines apart."""
+    other_sheets: tuple[str, ...] = ()
+    """Those that were left out, as they lack the header."""
+
+    def place(self, line: int) -> str:
+        """An index of `cells`, as the user would look for it."""
+        sheet, line = divmod(line, _SHEET_LINES)
+        return f"line {line} of the sheet {self.sheets[sheet]!r}" if self.sheets else f"line {line}"
 
     def fault(self, line: int, cause: str) -> EvosynthError:
         """An error that names the file and the line."""
-        return EvosynthError(f"{self.path}, line {line}: {cause}.")
+        return EvosynthError(f"{self.path}, {self.place(line)}: {cause}.")
+
+    def has_numbers(self, column: str) -> bool:
+        return any(_NUMBER.fullmatch(text) for text in self.cells[column])
 
     def numbers(self, column: str) -> Floats:
         """A column as floats, NaN where it is empty. Decimal commas are read unless they are ambiguous."""
-        texts = [text.replace("−", "-") for text in self.cells[column].tolist()]
+        texts = [_GROUPING.sub("", text.translate(_PLAIN_DIGITS)) for text in self.cells[column].tolist()]
         values = np.full(len(texts), math.nan)
         for row, text in enumerate(texts):
             if _NUMBER.fullmatch(text):
@@ -88,73 +100,51 @@ def column_name(header: str) -> str:
 
 
 def read_table(path: AnyPath, *, is_header: Callable[[set[str]], bool], needs: str) -> Table:
-    """Read CSV, TSV or xlsx. The header is the first row whose normalised names satisfy `is_header`.
+    """Read CSV, TSV, xlsx or a Praat Table. A workbook's sheets are joined.
 
-    `needs` describes those names for the error message, as in "the columns audio and image".
+    The header is the first row whose normalised names satisfy `is_header`. `needs` describes those names
+    for the error message, as in "the columns audio and image".
     """
     path = Path(path)
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise EvosynthError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a table.")
-        for rows in _sheets(path) if path.suffix.lower() == ".xlsx" else _delimited_readings(path):
-            remaining = iter(rows)
-            for _, (_, header) in zip(range(_HEADER_WITHIN), remaining, strict=False):
-                if is_header({column_name(cell) for cell in header}):
-                    return _table(path, header, list(remaining))
-    except OSError as error:
-        raise EvosynthError(f"{path} cannot be read: {error.strerror or error}.") from error
-    except UnicodeDecodeError as error:
-        raise EvosynthError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx.") from error
-    except (csv.Error, zipfile.BadZipFile, KeyError) as error:
-        raise EvosynthError(f"{path} is not a readable table: {error}.") from error
-    raise EvosynthError(f"{path} has no header row with {needs}.")
+    sheets = read_sheets(path, lambda row: is_header({column_name(cell) for cell in row}))
+    if not any(sheet.header for sheet in sheets):
+        raise EvosynthError(f"{path} has no header row with {needs}.")
+    filled = [(sheet, cells) for sheet in sheets if sheet.header and len(cells := _cells(path, sheet))]
+    if not filled:
+        raise EvosynthError(f"{path} has no rows below its header.")
+    first, first_cells = filled[0]
+    for number, (sheet, cells) in enumerate(filled):
+        if differing := set(cells.columns) ^ set(first_cells.columns):
+            raise EvosynthError(
+                f"{path} has the sheets {first.name!r} and {sheet.name!r}, and only one of them has the "
+                f"column {min(differing)}; give them the same columns, or save each on its own."
+            )
+        cells.index += number * _SHEET_LINES
+    return Table(
+        path,
+        pd.concat([cells for _, cells in filled]),
+        {column_name(cell): cell.strip() for cell in first.header if cell.strip()},
+        tuple(sheet.name for sheet, _ in filled) if len(filled) > 1 else (),
+        tuple(sheet.name for sheet in sheets if not sheet.header),
+    )
 
 
-def _delimited_readings(path: Path) -> Iterable[Iterable[tuple[int, list[str]]]]:
-    text = path.read_text(encoding="utf-8-sig")
-    # Tabs and semicolons come first, because their files may also have commas in every row.
-    for delimiter in sorted("\t;,|", key=lambda mark: mark not in text[:100_000]):
-        yield _rows(path, text, delimiter)
-
-
-def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    # A quotation mark that is never closed swallows the rest of the file, and with it this last line.
-    lines = [*io.StringIO(text), "\n"]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    first = 1
-    for row in reader:
-        if reader.line_num < len(lines):
-            yield first, row
-        elif first < len(lines):
-            raise EvosynthError(f"{path}, line {first}: a quotation mark is never closed.")
-        first = reader.line_num + 1
-
-
-def _sheets(path: Path) -> Iterable[Rows]:
-    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    for sheet in sheets.values():
-        yield list(enumerate(sheet.to_numpy().tolist(), start=1))
-
-
-def _table(path: Path, header: Sequence[str], rows: Rows) -> Table:
-    names = [column_name(cell) for cell in header]
-    named = [index for index, name in enumerate(names) if name]
-    for index in named:
-        if names.index(names[index]) != index:
-            raise EvosynthError(f"{path} has two columns named {names[index]}.")
+def _cells(path: Path, sheet: Sheet) -> pd.DataFrame:
+    names = [column_name(cell) for cell in sheet.header]
+    named: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if name and named.setdefault(name, index) != index:
+            raise EvosynthError(f"{path} has two columns named {name}.")
     kept: dict[int, list[str]] = {}
-    for line, row in rows:
+    for line, row in sheet.rows:
         cells = [_as_typed(cell.strip()) for cell in row] + [""] * (len(names) - len(row))
         if any(cells[len(names) :]):
             raise EvosynthError(f"{path}, line {line}: there are more cells than the header has names.")
-        is_repeated_header = all(column_name(cells[index]) == names[index] for index in named)
-        if any(cells) and not is_repeated_header:
-            kept[line] = [cells[index] for index in named]
-    if not kept:
-        raise EvosynthError(f"{path} has no rows below its header.")
-    columns = [names[index] for index in named]
-    frame = pd.DataFrame(list(kept.values()), index=list(kept), columns=columns, dtype=object)
-    return Table(path, frame, {names[index]: header[index].strip() for index in named})
+        is_repeated_header = all(column_name(cells[index]) == name for name, index in named.items())
+        is_units = not kept and all(map(_UNIT.fullmatch, cells))
+        if any(cells) and not (is_repeated_header or is_units or "".join(cells) == "```"):
+            kept[line] = [cells[index] for index in named.values()]
+    return pd.DataFrame(list(kept.values()), index=list(kept), columns=list(named), dtype=object)
 
 
 def _as_typed(cell: str) -> str:

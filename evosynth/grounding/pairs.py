@@ -12,6 +12,7 @@ import numpy as np
 
 from evosynth.common.errors import EvosynthError
 from evosynth.common.tables import Table, read_table
+from evosynth.common.text import read_text
 from evosynth.common.types import AnyPath, Integers
 
 Value = TypeVar("Value")
@@ -63,7 +64,7 @@ def files_in(table: Table, column: str) -> list[Path]:
 
 
 def places_in(table: Table) -> list[str]:
-    return [f"{table.path}, line {line}" for line in table.cells.index]
+    return [f"{table.path}, {table.place(line)}" for line in table.cells.index]
 
 
 def words_in(cell: str) -> list[str]:
@@ -81,13 +82,6 @@ def read_pairs(source: AnyPath, *, split: str) -> list[Pair]:
     return _flickr_pairs(Path(source), split) if Path(source).is_dir() else read_pair_table(source)[0]
 
 
-def _lines(path: Path) -> list[str]:
-    try:
-        return path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise EvosynthError(f"{path} is not UTF-8 text.") from error
-
-
 def _flickr_pairs(folder: Path, split: str) -> list[Pair]:
     root = folder.absolute().parent if (folder / "wav2capt.txt").is_file() else folder
     audio = folder if root != folder else folder / "flickr_audio"
@@ -103,8 +97,8 @@ def _flickr_pairs(folder: Path, split: str) -> list[Pair]:
     listing = next((path for path in (root / "Flickr8k_text" / name, root / name) if path.is_file()), None)
     if listing is None:
         raise EvosynthError(f"{root} has no Flickr8k_text/{name}, which lists the pictures to use.")
-    wanted, pairs = {line.strip() for line in _lines(listing)}, []
-    for number, fields in enumerate(map(str.split, _lines(index)), start=1):
+    wanted, pairs = {line.strip() for line in read_text(listing).splitlines()}, []
+    for number, fields in enumerate(map(str.split, read_text(index).splitlines()), start=1):
         if len(fields) == 1:
             raise EvosynthError(f"{index}, line {number}: a recording and a picture are expected.")
         if fields and fields[1] in wanted:
