@@ -1,30 +1,26 @@
 """Recordings in, WAV bytes out."""
 
 import io
-import os
-import re
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from numbers import Real
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+import parselmouth
 import soundfile
+from numpy.typing import ArrayLike
 
+from evosynth.analysis.decoding import Source, open_file
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import AnyPath, Floats
 
 # Times that were rounded for a table or a TextGrid may pass the end of the file by this much.
 ROUNDING = 0.006
-# A WAV written to a pipe cannot know its length, and claims at least this many bytes.
-_UNKNOWN_SIZE = 0x7F000000
-_UNKNOWN_FRAMES = 2**62
-# How files begin: those that can be read; and MP4, WebM, WMA, AMR and raw AAC, which cannot.
-_READABLE = (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3", b"\xff\xfb", b"\xff\xf3")
-_UNREADABLE = re.compile(rb"....ftyp|\x1aE\xdf\xa3|0&\xb2u|#!AMR|\xff[\xf1\xf9]", re.DOTALL)
-_STDERR_LOCK = threading.RLock()
+_UNNAMED = "The recording"
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,9 @@ class Audio:
     rate: int
     start: float = 0.0
     channel: int = 1
-    name: str = "The recording"
+    name: str = _UNNAMED
+    flags: tuple[str, ...] = ()
+    """What was amiss with the file, though it could be read."""
 
     @property
     def duration(self) -> float:
@@ -48,9 +46,7 @@ class Audio:
     def between(self, start: float, end: float) -> "Audio":
         """What there is between two file times."""
         first, last = (max(0, round((time - self.start) * self.rate)) for time in (start, end))
-        return Audio(
-            self.samples[first:last], self.rate, self.start + first / self.rate, self.channel, self.name
-        )
+        return replace(self, samples=self.samples[first:last], start=self.start + first / self.rate)
 
     def frames(self, times: Floats, length: int) -> Floats:
         """(times, length) samples centred on each file time, with zeros beyond the ends."""
@@ -61,43 +57,50 @@ class Audio:
         )
 
 
+Recording: TypeAlias = AnyPath | Audio | parselmouth.Sound | tuple[ArrayLike, float]
+"""A file, or sound in memory. An array is (samples,), or has its channels along the shorter axis."""
+
+
 @dataclass(frozen=True)
 class AudioInfo:
+    """A recording runs for `duration` seconds from `start`, which is 0 in a file."""
+
     duration: float
     rate: int
     channels: int
+    start: float = 0.0
+    name: str = _UNNAMED
+    flags: tuple[str, ...] = ()
 
 
-def audio_info(path: AnyPath) -> AudioInfo:
+def audio_info(recording: Recording) -> AudioInfo:
     """The length in seconds, sample rate and channel count of a recording, without reading it."""
-    with _opened(Path(path)) as file:
-        return AudioInfo(file.frames / file.samplerate, file.samplerate, file.channels)
+    with _opened(recording) as source:
+        duration = source.length / source.rate
+        return AudioInfo(duration, source.rate, source.channels, source.start, source.name, source.flags)
 
 
 def read_audio(
-    path: AnyPath, *, start: float | None = None, end: float | None = None, channel: int | None = None
+    recording: Recording, *, start: float | None = None, end: float | None = None, channel: int | None = None
 ) -> Audio:
-    """Read a WAV, FLAC, AIFF, Ogg or MP3 file, or only the part between `start` and `end`.
+    """Any `Recording` as `Audio`, or only the part between `start` and `end`.
 
-    Channels count from 1. The default is the one that is loudest in that part: a mix would cancel
-    channels in opposite phase, and blend two talkers.
+    Files may be WAV, FLAC, AIFF, Ogg or MP3. Times are those that Praat shows. Channels count from 1. The
+    default is the one that is loudest in that part: a mix would cancel channels in opposite phase, and blend
+    two talkers.
     """
-    with _opened(Path(path)) as file:
-        rate = file.samplerate
-        require_times(str(path), 0.0, file.frames / rate, start=start, end=end)
-        if channel is not None and not 1 <= channel <= file.channels:
-            raise EvosynthError(f"{path} has no channel {channel}; it has {file.channels}, counted from 1.")
-        first = round((start or 0.0) * rate)
-        last = file.frames if end is None else min(round(end * rate), file.frames)
-        file.seek(first)
-        block = file.read(max(last - first, 1), always_2d=True)
-        # The length of an MP3 is only an estimate, unless it has one of these tags.
-        if len(block) < last - first and (
-            file.format != "MP3" or re.search(b"Xing|Info", _head(Path(path), 2**18))
-        ):
-            raise _cut_off(path)
-    if not len(block):
-        raise EvosynthError(f"{path} has no sound after {start} s.")
+    with _opened(recording) as source:
+        name, rate, origin = source.name, source.rate, source.start
+        require_times(name, origin, origin + source.length / rate, start=start, end=end)
+        if isinstance(recording, Audio):
+            channel = None if channel == recording.channel else channel
+        if channel is not None and not 1 <= channel <= source.channels:
+            raise EvosynthError(f"{name} has no channel {channel}; it has {source.channels}, counted from 1.")
+        first = 0 if start is None else round((start - origin) * rate)
+        last = source.length if end is None else round((end - origin) * rate)
+        if first >= source.length:
+            raise EvosynthError(f"{name} has no sound after {start} s.")
+        block = source.read(first, min(max(last, first + 1), source.length))
     if channel is None:
         levels = (
             [np.nan_to_num(column, posinf=0, neginf=0).var() for column in block.T]
@@ -107,8 +110,52 @@ def read_audio(
         channel = 1 + int(np.argmax(levels))
     samples = np.ascontiguousarray(block[:, channel - 1])
     if not np.isfinite(samples).all():
-        raise EvosynthError(f"{path} is damaged: some of its samples are not numbers.")
-    return Audio(samples, rate, first / rate, channel, str(path))
+        raise EvosynthError(f"{name} is damaged: some of its samples are not numbers.")
+    channel = recording.channel if isinstance(recording, Audio) else channel
+    return Audio(samples, rate, origin + first / rate, channel, name, source.flags)
+
+
+def annotation_lag(path: Path, length: float) -> float:
+    """The seconds to add to the times of an annotation that lasts `length` seconds, to get Praat's.
+
+    Aligners leave out the silence with which an MP3 begins, and Praat does not. The length tells which.
+    """
+    with open_file(path) as source:
+        return source.mp3.lag(length) if source.mp3 else 0.0
+
+
+@contextmanager
+def _opened(recording: Recording) -> Iterator[Source]:
+    if isinstance(recording, str | PathLike):
+        with open_file(Path(recording)) as source:
+            yield source
+    elif isinstance(recording, Audio):
+        source = _in_memory(recording.samples, recording.rate)
+        yield replace(source, name=recording.name, start=recording.start, flags=recording.flags)
+    elif isinstance(recording, parselmouth.Sound):
+        yield replace(_in_memory(recording.values, recording.sampling_frequency), start=recording.xmin)
+    elif isinstance(recording, tuple) and len(recording) == 2:
+        yield _in_memory(*recording)
+    else:
+        raise EvosynthError("A recording is a path, a parselmouth.Sound, or a pair (samples, rate).")
+
+
+def _in_memory(samples: ArrayLike, rate: object) -> Source:
+    if not isinstance(rate, Real) or not 1 <= float(rate) < np.inf:
+        raise EvosynthError("In a pair (samples, rate), the rate comes second and is a number of hertz.")
+    values = np.asarray(samples)
+    if values.dtype.kind not in "fiu" or values.ndim not in (1, 2) or not values.size:
+        raise EvosynthError(f"{_UNNAMED} must be real numbers, in one row or column for each channel.")
+    columns = np.atleast_2d(values)
+    columns = columns.T if columns.shape[0] < columns.shape[1] else columns
+    # Integers span their type's range, as in a WAV file.
+    full_scale = 1.0 if values.dtype.kind == "f" else 2.0 ** (8 * min(values.itemsize, 4) - 1)
+    middle = full_scale if values.dtype.kind == "u" else 0.0
+
+    def read(first: int, last: int) -> Floats:
+        return np.asarray((columns[first:last].astype(float) - middle) / full_scale)
+
+    return Source(_UNNAMED, round(float(rate)), columns.shape[1], len(columns), read)
 
 
 def require_times(
@@ -141,69 +188,3 @@ def wav_bytes(samples: Floats, rate: int) -> bytes:
     steps = np.clip(np.round(np.asarray(samples) * 32768), -32768, 32767).astype(np.int16)
     soundfile.write(buffer, steps, rate, format="WAV", subtype="PCM_16")
     return buffer.getvalue()
-
-
-def _cut_off(path: AnyPath) -> EvosynthError:
-    return EvosynthError(f"{path} is cut off or damaged: part of its sound is missing.")
-
-
-def _is_cut_off(file: Any) -> bool:
-    """libsndfile opens a truncated file without complaint, and only notes it in its log."""
-    log = file.extra_info
-    if sizes := re.search(r"^\s*(?:data|SSND|riff|Riff size) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
-        return int(sizes[2]) + 8 < int(sizes[1]) < _UNKNOWN_SIZE
-    # Half an Ogg page counts as junk. Many whole Ogg files lack the end-of-stream bit, so that says nothing.
-    return "Junk after the last page" in log
-
-
-def _head(path: Path, size: int) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            return stream.read(size)
-    except OSError as error:
-        raise EvosynthError(f"{path} cannot be read: {error.strerror}.") from error
-
-
-def _needs_converting(path: Path, cause: str) -> EvosynthError:
-    wav = f"{path.stem}-converted.wav" if path.suffix.lower() == ".wav" else f"{path.stem}.wav"
-    return EvosynthError(f'{path} {cause}; convert it with: ffmpeg -i "{path}" "{path.with_name(wav)}"')
-
-
-@contextmanager
-def _muted_decoder() -> Iterator[None]:
-    """libsndfile's MP3 decoder writes its remarks straight to standard error, and has no switch for that."""
-    with _STDERR_LOCK, Path(os.devnull).open("wb") as nowhere:
-        saved = os.dup(2)
-        try:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-        finally:
-            os.dup2(saved, 2)
-            os.close(saved)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    head = _head(path, 12)
-    if not head:
-        raise EvosynthError(f"{path} is empty.")
-    if _UNREADABLE.match(head):
-        raise _needs_converting(path, "is in a format that cannot be decoded")
-    is_mp3 = path.suffix.lower() == ".mp3" or head.startswith((b"ID3", b"\xff"))
-    name = os.fsencode(path) if os.name == "posix" else path  # soundfile fails on names that are not UTF-8
-    try:
-        with _muted_decoder() if is_mp3 else nullcontext(), soundfile.SoundFile(name) as file:
-            if _is_cut_off(file):
-                raise _cut_off(path)
-            if file.frames == 0:
-                raise EvosynthError(f"{path} is empty: it has a header but no sound.")
-            if file.frames > _UNKNOWN_FRAMES:
-                raise _needs_converting(path, "is cut off or does not state its length")
-            yield file
-    # soundfile raises TypeError for a name that ends in .raw.
-    except (soundfile.SoundFileError, TypeError) as error:
-        if head.startswith(_READABLE):
-            raise EvosynthError(
-                f"{path} is cut off, damaged or in a codec that cannot be decoded."
-            ) from error
-        raise EvosynthError(f"{path} is not audio in WAV, FLAC, AIFF, Ogg or MP3 format.") from error
