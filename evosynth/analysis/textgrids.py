@@ -2,8 +2,9 @@
 
 import bisect
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +12,13 @@ import numpy as np
 
 from evosynth.analysis.audio import read_audio
 from evosynth.common.errors import EvosynthError
-from evosynth.voice.praat import interval_tiers
+from evosynth.common.praat_objects import PraatObject
 
 # The usual names, in order of preference.
 _PHONE_KINDS = ("vowel", "phone", "phoneme", "mau", "segment", "seg", "phon", "phn")
 _WORD_KINDS = ("word", "ort", "ort-mau")
 _PROSE_KINDS = (*_WORD_KINDS, "kan", "kan-mau", "phrase", "sentence", "utterance", "note", "trn")
+_NEXT_TO = 0.001  # seconds
 _SAMPLED_INTERVALS = 40
 # A talker's own microphone is at most this much quieter than another, and stands out by this much.
 _GAIN_DECIBELS, _CONTRAST_DECIBELS = 20, 1.5
@@ -43,6 +45,8 @@ class Tier:
     start: float
     end: float
     intervals: list[Interval]
+    number: int = 0
+    """Counts from 1 the tiers that have the same speaker and kind. It is 0 if there is no other."""
 
     @property
     def labels(self) -> list[str]:
@@ -52,11 +56,15 @@ class Tier:
         index = bisect.bisect_right(self.intervals, time, key=lambda interval: interval.start) - 1
         return self.intervals[index].label if index >= 0 and time < self.intervals[index].end else ""
 
+    def neighbours(self, interval: Interval) -> tuple[str, str]:
+        """The labels just before and after it, which are empty where it borders on a pause."""
+        return self.label_at(interval.start - _NEXT_TO), self.label_at(interval.end + _NEXT_TO)
+
 
 def read_tiers(path: Path) -> list[Tier]:
     """The interval tiers of a TextGrid in any of Praat's formats and encodings."""
     tiers = []
-    for name, intervals in interval_tiers(path):
+    for name, intervals in _interval_tiers(path):
         parts = re.fullmatch(r"(?P<speaker>.+) - (?P<kind>.+)", name) or re.fullmatch(
             r"(?P<kind>[^@]+)@(?P<speaker>.+)", name
         )
@@ -64,7 +72,30 @@ def read_tiers(path: Path) -> list[Tier]:
         labelled = [Interval(start, end, label.strip()) for start, end, label in intervals if label.strip()]
         span = (intervals[0][0], intervals[-1][1]) if intervals else (0.0, 0.0)
         tiers.append(Tier(name, speaker, _kind(kind), *span, labelled))
+    totals = Counter((tier.speaker, tier.kind) for tier in tiers)
+    seen: Counter[tuple[str, str]] = Counter()
+    for index, tier in enumerate(tiers):
+        if totals[role := (tier.speaker, tier.kind)] > 1:
+            seen[role] += 1
+            tiers[index] = replace(tier, number=seen[role])
     return tiers
+
+
+def _interval_tiers(path: Path) -> Iterator[tuple[str, list[Interval]]]:
+    grid = PraatObject(path, "TextGrid")
+    grid.number(), grid.number()
+    for _ in grid.count():
+        sort, name, _start, _end = grid.text(), grid.text(), grid.number(), grid.number()
+        if sort == "IntervalTier":
+            yield name, sorted(Interval(grid.number(), grid.number(), grid.text()) for _ in grid.count())
+        else:
+            for _ in grid.count():
+                grid.number(), grid.text()
+    grid.finish()
+
+
+def is_phone_name(name: str) -> bool:
+    return _kind(name) in _PHONE_KINDS
 
 
 def _kind(name: str) -> str:
@@ -89,8 +120,23 @@ def choose_tiers(path: Path, tiers: Sequence[Tier], wanted: str | None, choose: 
     return chosen
 
 
-def word_tier(tiers: Sequence[Tier], speaker: str) -> Tier | None:
-    return next((tier for tier in _for_each_speaker(tiers, _WORD_KINDS) if tier.speaker == speaker), None)
+def word_tier(tiers: Sequence[Tier], phones: Tier) -> Tier | None:
+    return _companion(tiers, phones, _WORD_KINDS)
+
+
+def stress_tier(tiers: Sequence[Tier], phones: Tier) -> Tier | None:
+    return _companion(tiers, phones, (_kind("stress"),))
+
+
+def segment_tier(tiers: Sequence[Tier], phones: Tier) -> Tier:
+    """The tier that has the consonants too, if `phones` is only for vowels."""
+    return (phones.kind == "vowel" and _companion(tiers, phones, _PHONE_KINDS[1:])) or phones
+
+
+def _companion(tiers: Sequence[Tier], phones: Tier, kinds: Sequence[str]) -> Tier | None:
+    """The same speaker's tier of another kind. Among tiers of one name, the second goes with the second."""
+    own = [tier for tier in _for_each_speaker(tiers, kinds) if tier.speaker == phones.speaker]
+    return next((tier for tier in own if tier.number == phones.number), own[0] if own else None)
 
 
 def _for_each_speaker(tiers: Sequence[Tier], kinds: Sequence[str]) -> list[Tier]:

@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections import Counter
 from pathlib import Path, PurePosixPath
 
+from evosynth.analysis.labels import vowel_stresses
 from evosynth.common.errors import EvosynthError
 from evosynth.common.tables import Table, column_name, read_table
 from evosynth.corpus.columns import COLUMNS, DESCRIPTION
+from evosynth.corpus.times import read_times, require_seconds, unused_times
 from evosynth.corpus.tokens import Corpus, Selection, Token, timed_id
 from evosynth.results.table import ACHIEVED_COLUMNS as FORMANTS
 from evosynth.results.table import TARGET_COLUMNS
@@ -14,10 +17,14 @@ from evosynth.results.table import TARGET_COLUMNS
 _OWN = {column_name(name) for name in COLUMNS}
 _SPELLINGS = {
     "file": r"file_?name|file_?path",
-    **{name: rf"{name}(_?time)?(_?[(\[]?(s|sec|seconds)[)\]]?)?" for name in ("start", "end", "at")},
     **{f"f{number}": rf"f_?{number}(_?[(\[]?hz[)\]]?)?" for number in range(4)},
+    "label": r"vowel|phone|phoneme",
+    "previous": r"(pre|prev|previous|preceding)_?(seg|segment|phone|label)|prev|preceding",
+    "following": r"(fol|foll|following|next)_?(seg|segment|phone|label)|next",
 }
-_MILLISECONDS = re.compile(r"(start|end|at)(_?time)?_?[(\[]?(ms|msec)[)\]]?")
+_TEXTS = ("id", "file", "talker", "label", "word", "previous", "following", "stress")
+# Other carried columns may hold lists such as 1,2, so their commas stay.
+_QUANTITY = re.compile(r"(target_|input_)*[fb]_?[0-5](\W.*|_.*)?|dur(ation)?(\W.*|_.*)?")
 
 
 def read_listing(path: Path, selection: Selection) -> Corpus:
@@ -27,9 +34,7 @@ def read_listing(path: Path, selection: Selection) -> Corpus:
     is_results = {"status", *TARGET_COLUMNS} <= columns.keys()
     if selection.tier is not None:
         raise EvosynthError(f"--tier applies to a folder with TextGrids, and {path} is a table.")
-    for name in table.cells.columns:
-        if (found := _MILLISECONDS.fullmatch(name)) and found[1] not in columns:
-            raise EvosynthError(f"{path} has {table.headers[name]!r}; give {found[1]} in seconds.")
+    times = read_times(table, has_files="file" in columns)
     formants = _formant_columns(path, columns, selection.use_formants, is_results)
 
     def texts(meaning: str) -> list[str]:
@@ -41,15 +46,18 @@ def read_listing(path: Path, selection: Selection) -> Corpus:
         return [None if math.isnan(value) else value for value in table.numbers(columns[meaning]).tolist()]
 
     read = {columns[meaning] for meaning in ("id", *DESCRIPTION, *formants) if meaning in columns}
+    # A column named vowel serves as the label, and still keeps its own name in the results.
+    read = (read - {columns.get("label", "")}) | {"label", *times.columns}
     carried = _carried(table, read | (_OWN if is_results else set()))
-    text = {meaning: texts(meaning) for meaning in ("id", "file", "talker", "label", "word")}
-    times = {meaning: numbers(meaning) for meaning in ("start", "end", "at", "channel")}
+    text = {meaning: texts(meaning) for meaning in _TEXTS}
+    stresses = vowel_stresses(text["label"])
+    channels = numbers("channel")
     typed = list(zip(*map(numbers, formants or [None] * 4), strict=True))
     _require_distinct(table, text["id"])
     tokens = []
     for row, line in enumerate(table.cells.index):
         name = text["file"][row].replace("\\", "/")
-        start, end, at, channel = (column[row] for column in times.values())
+        (start, end, at), channel = times.rows[row], channels[row]
         if channel is not None and (channel < 1 or channel % 1):
             raise table.fault(line, f"channel is {channel:g}, and channels are counted from 1")
         if name:
@@ -66,20 +74,28 @@ def read_listing(path: Path, selection: Selection) -> Corpus:
                 talker=text["talker"][row],
                 label=text["label"][row],
                 word=text["word"][row],
+                previous=text["previous"][row],
+                following=text["following"][row],
+                stress=text["stress"][row] or stresses[text["label"][row]],
                 channel=None if channel is None else int(channel),
                 start=start,
                 end=end,
                 at=at,
                 typed=typed[row],
-                fault="" if name else _missing(typed[row], bool(formants)),
+                fault=times.fault(row) if name else _missing(typed[row], bool(formants)),
                 carried={header: cells[row] for header, cells in carried.items()},
             )
         )
-    notes = []
+    require_seconds(table, times, tokens)
+    notes = unused_times(table, times, tokens)
+    notes += [
+        f"The sheet {name!r} of {path} has no header row, and was left out." for name in table.other_sheets
+    ]
     if is_results and formants:
         notes.append(f"The targets in {path} were used as they stand, and only empty ones were measured.")
     if selection.labels is not None:
         wanted = selection.chosen_labels(text["label"])
+        notes[:0] = selection.passed_over(Counter(label for label in text["label"] if label not in wanted))
         tokens = [token for token in tokens if token.label in wanted]
         if not tokens:
             raise EvosynthError(f"{path} has no label that matches {selection.labels!r}.")
@@ -87,7 +103,7 @@ def read_listing(path: Path, selection: Selection) -> Corpus:
 
 
 def _meanings(names: set[str]) -> dict[str, str]:
-    """The column for each meaning, so that "F1 (Hz)" serves as f1 and "Start time" as start."""
+    """The column for each meaning, so that "F1 (Hz)" serves as f1."""
     spelled = {
         meaning: name
         for name in sorted(names)
@@ -132,7 +148,7 @@ def _carried(table: Table, read: set[str]) -> dict[str, list[str]]:
                 while header in taken:
                     header = f"input_{header}"
                 taken.add(header)
-            carried[header] = table.texts(name)
+            carried[header] = table.texts(name) if _QUANTITY.fullmatch(name) else table.cells[name].tolist()
     return carried
 
 
@@ -140,4 +156,4 @@ def _require_distinct(table: Table, identifiers: list[str]) -> None:
     lines: dict[str, int] = {}
     for line, identifier in zip(table.cells.index, identifiers, strict=True):
         if identifier and lines.setdefault(identifier, line) != line:
-            raise table.fault(line, f"the id {identifier!r} is already on line {lines[identifier]}")
+            raise table.fault(line, f"the id {identifier!r} is already on {table.place(lines[identifier])}")

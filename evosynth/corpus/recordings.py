@@ -2,42 +2,66 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evosynth.analysis.audio import audio_info
-from evosynth.analysis.textgrids import Interval, Tier, choose_tiers, read_tiers, speaker_channels, word_tier
+from evosynth.analysis.audio import annotation_lag, audio_info
+from evosynth.analysis.labels import vowel_stresses
+from evosynth.analysis.textgrids import (
+    Interval,
+    Tier,
+    choose_tiers,
+    read_tiers,
+    segment_tier,
+    speaker_channels,
+    stress_tier,
+    word_tier,
+)
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import printable, written_entries
+from evosynth.corpus.pairing import MISMATCH, pair_textgrids
 from evosynth.corpus.tokens import Corpus, Selection, Token, timed_id
 
 TEXTGRID = ".textgrid"
-# The last few cannot be read. They get a row that says so, where they would otherwise go unnoticed.
-SOUNDS = (
-    ".wav", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus", ".mp3", ".au", ".caf", ".w64",
-    ".rf64", ".sph", ".nist", ".m4a", ".aac", ".wma", ".webm",
+_READABLE = (
+    ".wav", ".wave", ".bwf", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".opus", ".mp3", ".mp2",
+    ".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist", ".voc",
 )  # fmt: skip
+# These get a row that says how to convert them, where they would otherwise go unnoticed.
+_UNREADABLE = (
+    ".m4a", ".m4b", ".aac", ".wma", ".webm", ".weba", ".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".3g2", ".3ga",
+    ".amr", ".awb", ".mkv", ".mka", ".avi", ".wmv", ".asf", ".mpg", ".mpeg", ".mts", ".flv", ".ogv", ".ac3",
+    ".wv", ".ape", ".spx", ".dss", ".ds2", ".nsp", ".shn",
+)  # fmt: skip
+SOUNDS = (*_READABLE, *_UNREADABLE)
 _ROLE = re.compile(
     r"(speaker|spk|talker|interviewe[re]|participant|subject|informant|unknown)[ _-]?\w?|\w", re.IGNORECASE
 )
-_MISMATCH = 0.1  # seconds
+
+
+@dataclass
+class _Remarks:
+    notes: list[str] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)
 
 
 def read_recordings(source: Path, selection: Selection) -> Corpus:
     """Every recording in a folder and its subfolders, or the one recording or TextGrid that is named."""
-    if source.is_dir():
-        root, files = source, list(_walk(source))
-    else:
-        root = source.parent
-        files = [path for path in sorted(root.iterdir()) if _stem(path) == _stem(source)]
-        files = [path for path in files if path.name == source.name or _is_grid(path) != _is_grid(source)]
+    root = source if source.is_dir() else source.parent
+    files = list(_walk(root)) if source.is_dir() else sorted(root.iterdir())
     sounds = [path for path in files if path.suffix.lower() in SOUNDS]
     grids = [path for path in files if _is_grid(path)]
-    pairs = _pair(sounds, grids)
+    if source.is_dir():
+        pairs = pair_textgrids(sounds, grids, selection)
+    else:
+        named = root / source.name
+        pairs = pair_textgrids(sounds, [named] if _is_grid(named) else grids, selection)
+        sounds, grids = (list(pairs), [named]) if _is_grid(named) else ([named], [])
+        pairs = {sound: pairs[sound] for sound in sounds if sound in pairs}
     tokens: list[Token] = []
-    notes: list[str] = []
+    remarks = _Remarks()
     refusals = []
     for sound in sounds:
         relative = sound.relative_to(root)
@@ -49,7 +73,7 @@ def read_recordings(source: Path, selection: Selection) -> Corpus:
         )
         if sound in pairs:
             try:
-                tokens += _annotated(whole, sound, pairs[sound], selection, notes)
+                tokens += _annotated(whole, sound, pairs[sound], selection, remarks)
             except EvosynthError as error:
                 refusals.append(error)
                 tokens.append(replace(whole, fault=whole.explain(error)))
@@ -61,17 +85,15 @@ def read_recordings(source: Path, selection: Selection) -> Corpus:
         raise refusals[0]
     if sounds and not pairs and (selection.tier is not None or selection.labels is not None):
         raise EvosynthError(f"--tier and --labels need TextGrids, but no recording in {source} has one.")
-    paired = set(pairs.values())
+    paired = {grid for found in pairs.values() for grid in found}
+    # The note on labels comes first, since only the first few are printed.
+    notes = [*(selection.passed_over(remarks.passed_over) if tokens else ()), *remarks.notes]
     notes += [f"{grid} has no recording of the same name." for grid in grids if grid not in paired]
     return Corpus(_tell_roles_apart(tokens), [printable(note) for note in notes])
 
 
 def _is_grid(path: Path) -> bool:
     return path.suffix.lower() == TEXTGRID
-
-
-def _stem(path: Path) -> str:
-    return printable(path.stem).casefold()
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -92,27 +114,13 @@ def _walk(root: Path) -> Iterator[Path]:
         yield from (here / name for name in sorted(files) if name[0] != "." and name not in ignored)
 
 
-def _pair(sounds: Sequence[Path], grids: Sequence[Path]) -> dict[Path, Path]:
-    """A recording's TextGrid has its name, and lies beside it or is the only one of that name elsewhere."""
-    exact = {grid.with_suffix(""): grid for grid in grids}
-    beside = {(grid.parent, _stem(grid)): grid for grid in grids}
-    pairs = {
-        sound: grid
-        for sound in sounds
-        if (grid := exact.get(sound.with_suffix("")) or beside.get((sound.parent, _stem(sound))))
-    }
-    paired = {*pairs, *pairs.values()}
-    single: dict[str, list[Path]] = defaultdict(list)
-    for path in (*sounds, *grids):
-        if path not in paired:
-            single[_stem(path)].append(path)
-    for paths in single.values():
-        if [_is_grid(path) for path in paths] == [False, True]:
-            pairs[paths[0]] = paths[1]
-    return pairs
-
-
-def _annotated(whole: Token, sound: Path, grid: Path, selection: Selection, notes: list[str]) -> list[Token]:
+def _annotated(
+    whole: Token, sound: Path, grids: Sequence[Path], selection: Selection, remarks: _Remarks
+) -> list[Token]:
+    grid, *rivals = grids
+    if rivals:
+        names = " or ".join(path.name for path in grids)
+        raise EvosynthError(f"{sound} could go with {names}; give the right one the recording's name.")
     tiers = read_tiers(grid)
     chosen = [
         tier for tier in choose_tiers(grid, tiers, selection.tier, selection.chosen_labels) if tier.intervals
@@ -120,42 +128,62 @@ def _annotated(whole: Token, sound: Path, grid: Path, selection: Selection, note
     info = audio_info(sound)
     first, last = min(tier.start for tier in tiers), max(tier.end for tier in tiers)
     # A part that Praat extracted with "preserve times" starts later than its WAV file, which starts at 0.
-    offset = first if abs(last - first - info.duration) < 0.01 else 0.0
-    if abs(last - offset - info.duration) > _MISMATCH:
-        notes.append(
+    origin = first if abs(last - first - info.duration) < 0.01 else 0.0
+    lag = annotation_lag(sound, last - origin)
+    if lag:
+        remarks.notes.append(
+            f"{grid} was not made on Praat's time axis for its MP3, so its times were moved by "
+            f"{1000 * lag:+.0f} ms."
+        )
+    elif abs(last - origin - info.duration) > MISMATCH:
+        remarks.notes.append(
             f"{grid} ends at {last:.2f} s but its recording at {info.duration:.2f} s; do they match?"
         )
-    channels = _channels(sound, tiers, chosen, offset, info.channels)
+
+    def moved(time: float) -> float:
+        return round(min(max(time - origin + lag, 0.0), info.duration) if lag else time - origin, 6)
+
+    channels = _channels(sound, tiers, chosen, lag - origin, info.channels)
     tokens = []
     for tier in chosen:
-        wanted, words = selection.chosen_labels(tier.labels), word_tier(tiers, tier.speaker)
         stem = f"{whole.id}_{tier.speaker}" if tier.speaker else whole.id
-        tokens += [
-            replace(
-                whole,
-                id=timed_id(stem, start - offset),
-                talker=tier.speaker or whole.talker or whole.id,
-                label=label,
-                word=words.label_at((start + end) / 2) if words else "",
-                channel=channels[tier.name],
-                start=round(start - offset, 6),
-                end=round(end - offset, 6),
-            )
-            for start, end, label in tier.intervals
-            if label in wanted
-        ]
+        talker = tier.speaker or whole.talker or whole.id
+        if tier.number:
+            talker = f"{tier.speaker or whole.id} (tier {tier.number})"
+        wanted = selection.chosen_labels(tier.labels)
+        remarks.passed_over.update(label for label in tier.labels if label not in wanted)
+        words, segments, marks = word_tier(tiers, tier), segment_tier(tiers, tier), stress_tier(tiers, tier)
+        stresses = vowel_stresses(tier.labels)
+        for interval in tier.intervals:
+            if interval.label in wanted:
+                middle = (interval.start + interval.end) / 2
+                previous, following = segments.neighbours(interval)
+                token = replace(
+                    whole,
+                    id=timed_id(stem, interval.start - origin),
+                    talker=talker,
+                    label=interval.label,
+                    word=words.label_at(middle) if words else "",
+                    previous=previous,
+                    following=following,
+                    stress=(marks and marks.label_at(middle)) or stresses[interval.label],
+                    channel=channels[tier.name, tier.number],
+                    start=moved(interval.start),
+                    end=moved(interval.end),
+                )
+                tokens.append(token)
     if not tokens:
         labels = list(dict.fromkeys(label for tier in chosen for label in tier.labels))
         found = f"only {', '.join(repr(label[:20]) for label in labels[:8])}" if labels else "nor any other"
         sought = "vowel label" if selection.labels is None else f"label that matches {selection.labels!r}"
-        notes.append(f"{grid} has no {sought}, {found}; see --tier and --labels.")
+        remarks.notes.append(f"{grid} has no {sought}, {found}; see --tier and --labels.")
     return tokens
 
 
 def _channels(
-    sound: Path, tiers: Sequence[Tier], chosen: Sequence[Tier], offset: float, count: int
-) -> dict[str, int]:
-    """By tier name. Speakers who were not asked for count too, so that asking for one changes nothing."""
+    sound: Path, tiers: Sequence[Tier], chosen: Sequence[Tier], shift: float, count: int
+) -> dict[tuple[str, int], int]:
+    """By tier name and number. Speakers not asked for count too, so that asking for one changes nothing."""
     kinds = {tier.kind for tier in chosen}
     spoken = [tier for tier in tiers if tier.kind in kinds and tier.intervals]
     turns = []
@@ -163,13 +191,13 @@ def _channels(
         vowels = Selection().chosen_labels(tier.labels) or set(tier.labels)
         turns.append(
             [
-                Interval(start - offset, end - offset, label)
+                Interval(start + shift, end + shift, label)
                 for start, end, label in tier.intervals
                 if label in vowels
             ]
         )
     channels = speaker_channels(sound, turns, count) if spoken else []
-    return {tier.name: channel for tier, channel in zip(spoken, channels, strict=True)}
+    return {(tier.name, tier.number): channel for tier, channel in zip(spoken, channels, strict=True)}
 
 
 def _tell_roles_apart(tokens: list[Token]) -> list[Token]:

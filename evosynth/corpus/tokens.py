@@ -27,6 +27,11 @@ class Token:
     talker: str = ""
     label: str = ""
     word: str = ""
+    previous: str = ""
+    following: str = ""
+    """The labels of the segments on either side. They are empty at a pause, and where they are not known."""
+    stress: str = ""
+    """As the input gives it; from a label, "1" is primary, "2" secondary and "0" none."""
     channel: int | None = None
     start: float | None = None
     end: float | None = None
@@ -82,6 +87,12 @@ class Selection:
         if self.labels is None:
             return vowel_labels(labels)
         return matching_labels(labels, user_pattern("--labels", self.labels))
+
+    def passed_over(self, counts: Counter[str]) -> list[str]:
+        """A note of the labels that gave no token, so that vowels in an unknown alphabet cannot vanish."""
+        listed = ", ".join(f"{label[:20] or '(empty)'} ×{count}" for label, count in counts.most_common())
+        cause = "not taken for vowels (see --labels)" if self.labels is None else "not matched by --labels"
+        return [printable(f"Labels passed over, as {cause}: {' '.join(listed.split())}")] if counts else []
 
     def apply(self, token: Token) -> Token:
         """Fill in the channel and the talker, and mark a token that is too short."""

@@ -1,5 +1,6 @@
 import os
 
+import parselmouth
 import pytest
 
 from evosynth.analysis.labels import vowel_labels
@@ -184,3 +185,157 @@ def test_folder_names_are_safe_and_differ_whatever_the_case():
     assert len({name.casefold() for name in names}) == len(ids)
     assert all(set(name) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-~") for name in names)
     assert all(len(name) <= 60 and name[0].isalnum() and name != "nul" for name in names)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "beg,end,x",
+        "phone_start,phone_end,word_start",
+        "xmin,xmax,x",
+        "tmin,tmax,time",
+        "Onset (s),Offset (s),x",
+        "vowelStart,vowelEnd,onset",
+        "Begin Time - ss.msec,End Time - ss.msec,x",
+        "t1,t2,x",
+    ],
+)
+def test_the_usual_names_for_times_are_taken(tmp_path, header):
+    (tmp_path / "list.csv").write_text(f"file,{header}\na.wav,0.1,0.3,0.05")
+    assert tokens(tmp_path / "list.csv", "start", "end", "at") == [(0.1, 0.3, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("onset,duration\na.wav,0.1,0.2", (0.1, 0.3, None)),
+        ("midpoint\na.wav,0.2", (None, None, 0.2)),
+        ("onset,time\na.wav,st,2", (None, None, None)),
+    ],
+)
+def test_other_columns_place_a_vowel_only_if_they_hold_times(tmp_path, text, times):
+    (tmp_path / "list.csv").write_text(f"file,{text}")
+    assert tokens(tmp_path / "list.csv", "start", "end", "at") == [times]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("beg\na.wav,0.1", "start in 'beg', but no column for their end"),
+        ("t_on,end\na.wav,0.1,0.2", "end in 'end', but no column for their start"),
+        ("start,end\na.wav,20,60\na.wav,210,250", "look like milliseconds"),
+        ("at\na.wav,120", "look like milliseconds"),
+        ("onset_ms,offset_ms\na.wav,20,60", "give start in seconds"),
+        ("beg,onset,end\na.wav,0.1,0.15,0.3", "'beg' and 'onset'; name the one"),
+        ("word_start,word_end\na.wav,0,0.2\na.wav,0.2,0.4", "unclear whether 'word_start' and 'word_end'"),
+    ],
+)
+def test_times_that_would_measure_the_wrong_sound_are_refused(tmp_path, record, text, cause):
+    record(tmp_path / "a.wav", "ai")
+    (tmp_path / "list.csv").write_text(f"file,{text}")
+    with pytest.raises(EvosynthError, match=cause):
+        tokens(tmp_path / "list.csv")
+
+
+def test_a_row_with_half_a_pair_fails_alone_and_lists_stay_lists(tmp_path):
+    (tmp_path / "list.csv").write_text("file;start;end;blocks\na.wav;0,1;0,3;1,2\na.wav;0,4;;3")
+    assert tokens(tmp_path / "list.csv", "fault", "carried") == [
+        ("", {"blocks": "1,2"}),
+        ("The row has a start but no end.", {"blocks": "3"}),
+    ]
+
+
+def test_tokens_know_their_neighbours_and_stress(tmp_path, record, annotate):
+    context = ("label", "previous", "following", "stress")
+    record(tmp_path / "talk.wav", "-a-i-")
+    annotate(tmp_path / "talk.TextGrid", {"phones": ["B", "AA1", "", "IY0", "T"]})
+    assert tokens(tmp_path, *context) == [("AA1", "B", "", "1"), ("IY0", "", "T", "0")]
+    annotate(tmp_path / "talk.TextGrid", {"vowel": ["", "a"], "phones": ["b", "a", "d"], "stress": ["", "s"]})
+    assert tokens(tmp_path, *context) == [("a", "b", "d", "s")]
+    (tmp_path / "list.csv").write_text("file,vowel,pre_seg,fol_seg,stress\na.wav,AA,B,D,2\nb.wav,IY1,,,")
+    assert tokens(tmp_path / "list.csv", *context) == [("AA", "B", "D", "2"), ("IY1", "", "", "1")]
+
+
+def test_the_labels_passed_over_are_counted(tmp_path, record, annotate):
+    for name in ("one", "two"):
+        record(tmp_path / f"{name}.wav", "-a--")
+        annotate(tmp_path / f"{name}.TextGrid", {"phones": ["t", "a", "아", "t"]})
+    (note,) = read_corpus(tmp_path, Selection()).notes
+    assert note.endswith("t ×4, 아 ×2")
+
+
+def test_an_interval_of_no_length_hides_no_other(tmp_path, record, annotate):
+    record(tmp_path / "talk.wav", "ai")
+    annotate(tmp_path / "talk.TextGrid", {"phones": [("sp", 0), "a", ("t", 0), ("sp", 0), "i"]})
+    assert tokens(tmp_path, "label", "start", "following") == [("a", 0, "i"), ("i", 0.2, "")]
+
+
+@pytest.mark.parametrize("form", ["text", "short text", "chronological text", "binary"])
+def test_each_of_praats_textgrid_formats_is_read(tmp_path, record, form):
+    record(tmp_path / "talk.wav", "ai")
+    grid = parselmouth.TextGrid(0, 0.4, "bell phones", "bell")
+    parselmouth.praat.call(grid, "Insert point", 1, 0.1, "ding [1] !")
+    parselmouth.praat.call(grid, "Insert boundary", 2, 0.2)
+    parselmouth.praat.call(grid, "Set interval text", 2, 2, '"ɪ')
+    parselmouth.praat.call(grid, f"Save as {form} file", str(tmp_path / "talk.TextGrid"))
+    assert tokens(tmp_path, "label", "start", "end") == [('"ɪ', 0.2, 0.4)]
+
+
+def test_tiers_of_one_name_are_two_talkers(tmp_path, record, annotate):
+    record(tmp_path / "talk.wav", "ai", [(0.1, 1), (1, 0.1)])
+    grid = tmp_path / "talk.TextGrid"
+    annotate(grid, {"words": ["ah"], "phones": ["a", ""], "words2": ["", "ee"], "phones2": ["", "i"]})
+    grid.write_text(grid.read_text().replace('s2"', 's"'))
+    assert tokens(tmp_path, "talker", "word", "channel") == [
+        ("talk (tier 1)", "ah", 2),
+        ("talk (tier 2)", "ee", 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sounds", "grids"), [("wav/{}", "aligned/{}"), ("{}/wav", "{}/tg"), ("{}", "out/mfa/{}")]
+)
+def test_textgrids_in_a_parallel_tree_find_their_own_recordings(tmp_path, record, annotate, sounds, grids):
+    for talker in ("ann", "bob", "cat"):
+        record(tmp_path / sounds.format(talker) / "list.wav", "a")
+    for talker, label in (("ann", "a"), ("bob", "o"), ("dan", "u")):
+        annotate(tmp_path / grids.format(talker) / "list.TextGrid", {"phones": [label]})
+    assert tokens(tmp_path, "label") == [("a",), ("o",), ("",)]
+
+
+def test_a_longer_name_serves_when_nothing_else_could_be_meant(tmp_path, record, annotate):
+    for name in ("kim", "kim_2", "lee", "max"):
+        record(tmp_path / f"{name}.wav", "a")
+    annotate(tmp_path / "kim_words.TextGrid", {"words": ["a"]})
+    annotate(tmp_path / "lee_2.TextGrid", {"phones": ["a", "i", "u"]})
+    for name, label in (("kim_phones", "a"), ("kim_2.wav", "o"), ("max_ann", "e"), ("max_bob", "i")):
+        annotate(tmp_path / f"{name}.TextGrid", {"phones": [label]})
+    assert tokens(tmp_path, "name", "label", "fault") == [
+        ("kim.wav", "a", ""),
+        ("kim_2.wav", "o", ""),
+        ("lee.wav", "", ""),
+        (
+            "max.wav",
+            "",
+            "max.wav could go with max_ann.TextGrid or max_bob.TextGrid; "
+            "give the right one the recording's name.",
+        ),
+    ]
+    assert tokens(tmp_path / "kim.wav", "label") == [("a",)]
+    assert tokens(tmp_path / "max_bob.TextGrid", "label") == [("i",)]
+
+
+def test_a_film_or_a_phones_recording_is_not_overlooked(tmp_path):
+    for name in ("a.3gp", "b.MP4", "c.mov"):
+        (tmp_path / name).write_bytes(b"\0\0\0 ftypisom")
+    assert tokens(tmp_path, "name") == [("a.3gp",), ("b.MP4",), ("c.mov",)]
+
+
+@pytest.mark.filterwarnings("ignore:Time measurements in MP3")
+def test_an_mp3s_textgrid_is_read_on_the_axis_that_its_length_shows(tmp_path, record, annotate):
+    lag = 1056 / 16000
+    length = parselmouth.Sound(str(record(tmp_path / "talk.mp3", "-a-"))).duration
+    annotate(tmp_path / "talk.TextGrid", {"phones": [("", 0.2 + lag), "a", ("", length - 0.4 - lag)]})
+    assert tokens(tmp_path, "start", "end") == [(0.266, 0.466)]
+    annotate(tmp_path / "talk.TextGrid", {"phones": ["", "a", ""]})
+    assert tokens(tmp_path, "start", "end") == [(0.266, 0.466)]
