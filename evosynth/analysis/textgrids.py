@@ -4,6 +4,7 @@ import bisect
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evosynth.analysis.audio import read_audio
+from evosynth.analysis.measure import measure
 from evosynth.common.errors import EvosynthError
 from evosynth.common.praat_objects import PraatObject
 
@@ -19,7 +21,7 @@ _PHONE_KINDS = ("vowel", "phone", "phoneme", "mau", "segment", "seg", "phon", "p
 _WORD_KINDS = ("word", "ort", "ort-mau")
 _PROSE_KINDS = (*_WORD_KINDS, "kan", "kan-mau", "phrase", "sentence", "utterance", "note", "trn")
 _NEXT_TO = 0.001  # seconds
-_SAMPLED_INTERVALS = 40
+_SAMPLED_INTERVALS, _MOST_VOTES = 40, 5
 # A talker's own microphone is at most this much quieter than another, and stands out by this much.
 _GAIN_DECIBELS, _CONTRAST_DECIBELS = 20, 1.5
 
@@ -158,7 +160,23 @@ def speaker_channels(recording: Path, turns: Sequence[Sequence[Interval]], chann
     contrast = balance - balance.mean(axis=0)
     contrast[levels < levels.max(axis=1, keepdims=True) - _GAIN_DECIBELS] = -np.inf
     is_clear = contrast.max(axis=1) > _CONTRAST_DECIBELS / 2
-    return [1 + int(index) for index in np.where(is_clear, contrast.argmax(axis=1), levels.argmax(axis=1))]
+    return [
+        1 + int(contrast[speaker].argmax())
+        if is_clear[speaker]
+        else _usual_channel(recording, intervals) or 1 + int(levels[speaker].argmax())
+        for speaker, intervals in enumerate(turns)
+    ]
+
+
+def _usual_channel(recording: Path, intervals: Sequence[Interval]) -> int | None:
+    """The one that `measure` takes for a few of the intervals, since the loudest need not be a microphone."""
+    votes: Counter[int] = Counter()
+    for start, end, _ in intervals[:: 1 + len(intervals) // _MOST_VOTES]:
+        with suppress(EvosynthError):
+            votes[measure(recording, start=start, end=min(end, start + 1)).channel] += 1
+        if 2 * max(votes.values(), default=0) > _MOST_VOTES:
+            break
+    return votes.most_common(1)[0][0] if votes else None
 
 
 def _levels(recording: Path, intervals: Sequence[Interval], channels: int) -> list[float]:

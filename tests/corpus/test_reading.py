@@ -1,7 +1,9 @@
 import os
 
+import numpy as np
 import parselmouth
 import pytest
+import soundfile
 
 from evosynth.analysis.labels import vowel_labels
 from evosynth.common.errors import EvosynthError
@@ -339,3 +341,11 @@ def test_an_mp3s_textgrid_is_read_on_the_axis_that_its_length_shows(tmp_path, re
     assert tokens(tmp_path, "start", "end") == [(0.266, 0.466)]
     annotate(tmp_path / "talk.TextGrid", {"phones": ["", "a", ""]})
     assert tokens(tmp_path, "start", "end") == [(0.266, 0.466)]
+
+
+def test_a_lone_speaker_gets_the_channel_with_the_voice_and_not_the_loudest(tmp_path, vowels, annotate):
+    voice = np.concatenate([vowels["a"], vowels["i"]]) / 20
+    noise = np.random.default_rng(0).normal(0, 0.2, len(voice))
+    soundfile.write(tmp_path / "talk.wav", np.column_stack([noise, voice]), 16000)
+    annotate(tmp_path / "talk.TextGrid", {"phones": ["a", "i"]})
+    assert tokens(tmp_path, "channel") == [(2,), (2,)]
