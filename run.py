@@ -9,8 +9,10 @@ What each needs is installed on first use into .venv, or into the folder that EV
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -20,11 +22,29 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 EXTRAS = {"test": "test", "lint": "test,lint", "motor": "learn", "ground": "learn"}
 
 
+def require_wheels():
+    """Exit where a library has no ready build, and pip would start to compile it. hatch_build.py asks too."""
+    machine, python = platform.machine().lower(), sys.version_info[:2]
+    if python > (3, 14):
+        cause = "Parselmouth has no ready build for Python 3.15 or later: use Python 3.11 to 3.14"
+    elif sys.platform == "darwin" and machine == "x86_64" and python > (3, 13):
+        cause = "On an Intel Mac, numba has no ready build for Python 3.14: use Python 3.11 to 3.13"
+    elif sys.platform == "linux" and machine != "x86_64":
+        cause = f"Parselmouth has no ready build for Linux on {machine}: use an x86-64 machine or a Mac"
+    elif sysconfig.get_platform() == "win-arm64":
+        cause = "Parselmouth has no ready build for Windows on ARM: use the x64 installer of Python"
+    else:
+        return
+    if not os.environ.get("EVOSYNTH_COMPILE"):
+        sys.exit(f"{cause}, or set EVOSYNTH_COMPILE=1 to let pip try to compile it.")
+
+
 def install(extras):
     wanted = (ROOT / "pyproject.toml").read_bytes() + f"{ROOT}[{extras}]".encode()
     stamp = ENVIRONMENT / f"installed-{hashlib.sha256(wanted).hexdigest()[:16]}"
     if stamp.exists():
         return
+    require_wheels()
     print(f"Installing evosynth and its libraries into {ENVIRONMENT}...", file=sys.stderr)
     if not list(ENVIRONMENT.glob("installed-*")):
         venv.create(ENVIRONMENT, with_pip=True)

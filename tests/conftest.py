@@ -1,9 +1,13 @@
 import shutil
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import pytest
 
 from evosynth.cli.app import run
+
+# Intel Macs have no JAX.
+collect_ignore = [] if find_spec("jax") else ["grounding", "motor"]
 
 
 class Outcome(NamedTuple):

@@ -13,7 +13,7 @@ from evosynth.cli import batch, emerge, fit, ga, glide, ground, measure, motor, 
 from evosynth.cli.sparing import spare_inputs
 from evosynth.cli.terminal import INTERRUPTED
 from evosynth.common.errors import EvosynthError
-from evosynth.common.workers import ONE_THREAD
+from evosynth.common.pools import ONE_THREAD
 
 # Plain help, because importing rich would double the time that --help takes.
 app = typer.Typer(
@@ -45,7 +45,10 @@ def _evosynth(
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Bad input gives 2 and one sentence."""
     try:
-        return int(app(arguments, prog_name="evosynth", standalone_mode=False) or 0)
+        # On Windows, Typer would take a regular expression such as ".*" for a pattern of file names.
+        return int(
+            app(arguments, prog_name="evosynth", standalone_mode=False, windows_expand_args=False) or 0
+        )
     except EvosynthError as error:
         message = str(error)
     except OSError as error:

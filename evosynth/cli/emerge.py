@@ -29,6 +29,9 @@ Sweep = Annotated[
     list[str] | None,
     Option(metavar="NAME=A,B,...", help="Try these values of any setting. Repeat it for a grid."),
 ]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="Replace a worker that spends longer on one run.")
+]
 Render = Annotated[
     bool,
     Option("--render", help="Also have Praat say the first run's shared vowels, in the subfolder render."),
@@ -76,7 +79,13 @@ def _emerge(model: str, options: dict[str, Any]) -> None:
 
         require_formants(plan.conditions[0], "Run 0")
     with progress_display() as progress:
-        experiment = carry_out(plan, jobs=options["jobs"], scheduler=options["scheduler"], progress=progress)
+        experiment = carry_out(
+            plan,
+            jobs=options["jobs"],
+            scheduler=options["scheduler"],
+            timeout=options["timeout"],
+            progress=progress,
+        )
 
     write_experiment(experiment, out, overwrite=options["overwrite"])
     summary = summary_table(experiment)
@@ -114,6 +123,7 @@ def imitation(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    timeout: Timeout = None,
     out: Out = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -168,6 +178,7 @@ def neural(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    timeout: Timeout = None,
     out: Out = None,
     overwrite: Overwrite = False,
 ) -> None:

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from evosynth.cli import options, targets
+from evosynth.cli.emerge import Timeout
 from evosynth.cli.terminal import print_table, resumable_progress
 
 commands = typer.Typer()
@@ -126,12 +127,15 @@ def study(
     seed: Annotated[int, Option(min=0, metavar="N", help="Added to each of the study's seeds.")] = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    timeout: Timeout = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Compare configurations of `ga` over targets and seeds, at equal budgets."""
+    from evosynth.common.workers import require_timeout
     from evosynth.evolution.lab.plan import read_plan
 
+    require_timeout(timeout)
     plan = read_plan(config, seed=seed)
 
     from evosynth.evolution.lab.study import forget_runs, run_study
@@ -144,7 +148,12 @@ def study(
         if overwrite and not folder.is_begun:
             forget_runs(out / CHECKPOINTS)
         done = run_study(
-            plan, jobs=jobs, scheduler=scheduler, checkpoints=out / CHECKPOINTS, progress=progress
+            plan,
+            jobs=jobs,
+            scheduler=scheduler,
+            timeout=timeout,
+            checkpoints=out / CHECKPOINTS,
+            progress=progress,
         )
         progress("Writing the results", 0, 1)
         with folder.staged() as stage:

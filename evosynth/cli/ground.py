@@ -1,5 +1,7 @@
 """`evosynth ground`: words learnt from pictures, without text."""
 
+import glob
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +22,12 @@ Recordings = Annotated[list[str], Argument(metavar="RECORDING...")]
 Features = Annotated[
     Path | None, Option(metavar="DIR", help="Precomputed features for the pictures: dog.npy for dog.jpg.")
 ]
+
+
+def _expanded(recordings: list[str]) -> list[str]:
+    """Windows' shells leave a pattern such as *.wav to the program."""
+    matches = ([word] if os.path.exists(word) else sorted(glob.glob(word)) or [word] for word in recordings)  # noqa: PTH110, PTH207
+    return [path for paths in matches for path in paths]
 
 
 def _cells(rate: "Rate | None") -> list[str]:
@@ -84,6 +92,7 @@ def search(
     from evosynth.common.records import to_json
     from evosynth.grounding.using import search_images
 
+    recordings = _expanded(recordings)
     found = dict(
         zip(recordings, search_images(model, recordings, images, top=top, features=features), strict=True)
     )
@@ -161,6 +170,7 @@ def imagine(
     from evosynth.grounding import using
     from evosynth.report.grounding import save_drawings
 
+    recordings = _expanded(recordings)
     drawings = using.imagine(model, recordings, seed=seed)
     out = out or options.default_out(f"imagined-{Path(recordings[0]).stem}")
     for path in save_drawings(drawings, recordings, out, scale=scale, overwrite=overwrite):

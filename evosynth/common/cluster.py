@@ -1,24 +1,21 @@
-"""Workers on a Dask cluster, through joblib's backend.
-
-The backend is driven directly, because `joblib.Parallel` waits for ever on a task that Dask has given up.
-"""
+"""Workers on a Dask cluster."""
 
 import faulthandler
 import pkgutil
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-import joblib
 from distributed import Client, KilledWorker
-from joblib.parallel import BatchedCalls, get_active_backend
 
 from evosynth import __version__
 from evosynth.common.errors import EvosynthError
-from evosynth.common.workers import PATIENCE, WorkerLostError
+from evosynth.common.pools import PATIENCE, WorkerLostError
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 120
@@ -29,8 +26,8 @@ _turn = threading.Lock()
 
 
 class _DaskPool:
-    def __init__(self, address: str, client: Any, backend: Any, timeout: float | None) -> None:
-        self._address, self._client, self._backend = address, client, backend
+    def __init__(self, address: str, client: Any, timeout: float | None) -> None:
+        self._address, self._client = address, client
         self._limit = timeout and PATIENCE * timeout
         self._gone = EvosynthError(f"The Dask scheduler at {address} stopped answering.")
         self._checked: set[str] = set()
@@ -53,19 +50,19 @@ class _DaskPool:
     def submit(self, work: Callable[[Any], Any], item: Any) -> Future[Any]:
         outcome: Future[Any] = Future()
 
-        def settle(sent: Future[Any]) -> None:
+        def settle(sent: Any) -> None:
             try:
-                if isinstance(sent.result(), CancelledError):
+                if sent.cancelled():
                     raise self._gone
-                outcome.set_result(self._backend.retrieve_result_callback(sent.result())[0])
+                outcome.set_result(sent.result())
             except KilledWorker:
                 outcome.set_exception(WorkerLostError("Every Dask worker that tried it died or stalled."))
             except BaseException as error:
-                outcome.set_exception(error)
+                outcome.set_exception(error if self._client.status == "running" else self._gone)
 
-        # In a tuple, because the backend parks large arguments on one worker, where they die with it.
-        call = joblib.delayed(_run)((work, item), self._limit)
-        self._backend.submit(BatchedCalls([call], self._backend), lambda _: None).add_done_callback(settle)
+        # Bound in, because Dask looks through a task's arguments for keys and tasks of its own.
+        call = partial(_run, work, item, self._limit)
+        self._client.submit(call, key=f"evosynth-{uuid.uuid4()}").add_done_callback(settle)
         return outcome
 
     def _workers(self) -> set[str]:
@@ -100,14 +97,7 @@ def dask_pool(address: str, timeout: float | None) -> Iterator[_DaskPool]:
         except ImportError as error:
             version = error
         _require_version(f"The Dask scheduler at {address}", version)
-        with joblib.parallel_config(backend="dask", client=client):
-            backend = get_active_backend()[0]
-        backend.start_call()
-        try:
-            yield _DaskPool(address, client, backend, timeout)
-        finally:
-            backend.abort_everything()
-            backend.stop_call()
+        yield _DaskPool(address, client, timeout)
 
 
 def _require_version(who: str, version: object) -> None:
@@ -116,9 +106,8 @@ def _require_version(who: str, version: object) -> None:
         raise EvosynthError(f"{who} has {found}; install evosynth {__version__} there.")
 
 
-def _run(task: tuple[Callable[[Any], Any], Any], limit: float | None) -> Any:
+def _run(work: Callable[[Any], Any], item: Any, limit: float | None) -> Any:
     """A stalled worker ends itself, even inside Praat. Dask then restarts it and tries the task again."""
-    work, item = task
     with _turn:
         if limit:
             faulthandler.dump_traceback_later(limit, exit=True, file=_STANDARD_ERROR)

@@ -11,17 +11,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from multiprocessing import resource_tracker
+from contextlib import contextmanager, suppress
+from multiprocessing import Pipe, resource_tracker
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from evosynth.common.workers import ONE_THREAD, PATIENCE, WorkerLostError
+from evosynth.common.pools import ONE_THREAD, PATIENCE, WorkerLostError
 
 _IDLE_SECONDS = 300
 # Processes outlive a pool, because a search may ask for one in every generation.
 _idle: list[Any] = []
+# Nothing is ever sent. The system closes our end however we die, and each worker sees that at the other.
+_lifeline, _our_end = Pipe(duplex=False)
 
 
 class _LocalPool:
@@ -79,7 +81,7 @@ def _start(work: Callable[[Any], Any], item: Any, *, reuse: bool) -> tuple[Any, 
         except BrokenExecutor:
             continue
     process = ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
+        1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(_lifeline,), env=ONE_THREAD
     )
     if sys.platform != "win32":
         # The process inherits this thread's mask, which covers the time before `_serve` runs.
@@ -88,14 +90,13 @@ def _start(work: Callable[[Any], Any], item: Any, *, reuse: bool) -> tuple[Any, 
     return process, process.submit(work, item)
 
 
-def _serve(parent: int) -> None:
+def _serve(lifeline: Any) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def follow() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
-    if os.name == "posix":
-        threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=follow, daemon=True).start()

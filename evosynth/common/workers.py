@@ -4,36 +4,21 @@ import itertools
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from typing import TypeVar
 
 from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.pools import Pool, WorkerLostError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 MAX_JOBS = 1024
-PATIENCE = 3
-"""A second try may take this many times the timeout, in case the machine is merely slow."""
-
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-"""The environment in which `jobs` alone decides how many cores are used."""
+SETUP_TIMEOUT = 600.0
+"""Seconds in which a new worker has loaded, or on a first run compiled, all that it needs."""
 
 # Per worker: items handed out, and outcomes that may wait for a slower one before them.
 _AHEAD, _BACKLOG = 2, 16
 _POLL = 1.0
-
-
-class WorkerLostError(EvosynthError):
-    """An item killed or stalled every worker that tried it."""
-
-
-class Pool(Protocol):
-    def size(self) -> int:
-        """The number of workers. It is asked often, and raises if the pool can do no more."""
-
-    def submit(self, work: Callable[[Any], Any], item: Any) -> Future[Any]: ...
 
 
 def job_count(jobs: int | None) -> int:
@@ -44,6 +29,12 @@ def job_count(jobs: int | None) -> int:
         return int(joblib.cpu_count())
     require_between("jobs", jobs, 1, MAX_JOBS)
     return jobs
+
+
+def require_timeout(timeout: float | None) -> None:
+    """Refuse a user's timeout that makes no sense. None stands for a command's default."""
+    if timeout is not None:
+        require_between("timeout", timeout, 1, 10**6)
 
 
 def parallel_map(

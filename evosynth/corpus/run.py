@@ -13,7 +13,8 @@ from evosynth.analysis.vowel import Choices
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.tables import table_bytes
 from evosynth.common.types import Progress, no_progress
-from evosynth.common.workers import job_count, parallel_map
+from evosynth.common.workers import SETUP_TIMEOUT as SETUP_TIMEOUT
+from evosynth.common.workers import job_count, parallel_map, require_timeout
 from evosynth.corpus.measuring import Spread, measure_corpus
 from evosynth.corpus.reading import read_corpus
 from evosynth.corpus.rows import Row, results_frame, target_row, token_row, token_target, with_recording
@@ -26,7 +27,6 @@ from evosynth.results.folder import write_result
 from evosynth.voice.synthesis import MAX_SEED
 
 NOT_YET = "Not fitted yet; run the same command again."
-SETUP_TIMEOUT = 600.0
 _TIMEOUT = 60.0
 _STARTING = "Starting the synthesiser, and compiling it if this is the first run"
 _PRAAT_SLOWNESS = 30
@@ -68,8 +68,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         require_between("seed", self.seed, 0, MAX_SEED)
-        if self.timeout is not None:
-            require_between("timeout", self.timeout, 1, 10**6)
+        require_timeout(self.timeout)
 
     def fitting_timeout(self, longest: float) -> float:
         """Far more than a fit of `longest` seconds needs."""

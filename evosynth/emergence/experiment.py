@@ -12,7 +12,7 @@ import msgspec
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Progress, no_progress
-from evosynth.common.workers import job_count, parallel_map
+from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
 from evosynth.emergence.imitation import run_imitation
 from evosynth.emergence.neural import run_neural
 from evosynth.emergence.runs import Run, generator_for
@@ -26,6 +26,8 @@ MAX_HOURS = 200
 PICTURED_CONDITIONS = 8
 _WORKER_START = 1.0  # seconds
 _BATCH = 0.25  # seconds
+_WATCHED = 10.0  # seconds of work, from which even one job gets a worker that can be replaced
+_AMPLE = 20  # times a run's rough CPU time
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
@@ -123,9 +125,15 @@ def _run_batch(seed: int, batch: tuple[Settings, range, bool]) -> list[Run]:
 
 
 def carry_out(
-    plan: Plan, *, jobs: int | None = None, scheduler: str | None = None, progress: Progress = no_progress
+    plan: Plan,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    progress: Progress = no_progress,
 ) -> Experiment:
     """Do every run of a plan. Work that would be done before a worker had started stays in this process."""
+    require_timeout(timeout)
     batches, seconds = [], 0.0
     for index, settings in enumerate(plan.conditions):
         size = math.ceil(_BATCH / settings.rough_seconds())
@@ -135,11 +143,15 @@ def carry_out(
             for first in range(0, plan.repeats, size)
         ]
     workers = min(job_count(jobs), len(batches), max(1, int(seconds / _WORKER_START)))
+    if timeout is None and (scheduler or workers > 1 or seconds > _WATCHED):
+        timeout = SETUP_TIMEOUT + _AMPLE * max(settings.rough_seconds() for settings in plan.conditions)
     runs: list[Run] = []
     total = len(plan.conditions) * plan.repeats
     progress("Running", 0, total)
     with announce_compiling(progress):
-        for done in parallel_map(partial(_run_batch, plan.seed), batches, jobs=workers, scheduler=scheduler):
+        for done in parallel_map(
+            partial(_run_batch, plan.seed), batches, jobs=workers, scheduler=scheduler, timeout=timeout
+        ):
             runs += done
             progress("Running", len(runs), total)
     return Experiment(plan, runs)
@@ -153,11 +165,13 @@ def emerge(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    timeout: float | None = None,
     progress: Progress = no_progress,
 ) -> Experiment:
     """Run `Imitation` or `Neural` settings `runs` times for each combination of the values in `sweep`.
 
-    `scheduler` is the address of a Dask scheduler. Neither it nor `jobs` changes the result.
+    `scheduler` is the address of a Dask scheduler. Neither it nor `jobs` changes the result. A worker
+    that spends over `timeout` seconds on one run is replaced.
 
     >>> experiment = emerge(Imitation(games=5000), sweep={"noise": [0.1, 0.2]}, seed=1)
     >>> quiet, noisy = experiment.runs
@@ -165,4 +179,4 @@ def emerge(
     True
     """
     plan = make_plan(settings, runs=runs, sweep=sweep, seed=seed)
-    return carry_out(plan, jobs=jobs, scheduler=scheduler, progress=progress)
+    return carry_out(plan, jobs=jobs, scheduler=scheduler, timeout=timeout, progress=progress)

@@ -1,12 +1,15 @@
 import os
 import signal
+import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from evosynth.common.errors import EvosynthError
-from evosynth.common.workers import WorkerLostError, job_count, parallel_map
+from evosynth.common.pools import WorkerLostError
+from evosynth.common.workers import job_count, parallel_map
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
@@ -77,6 +80,19 @@ def test_an_item_is_tried_again_when_its_worker_dies_or_hangs(tmp_path, mishap):
     items = [(number, bytes(10**6)) for number in range(4)]
     assert list(parallel_map(work, items, jobs=2, timeout=2)) == [0, 1, 2, 3]
     assert (tmp_path / "once").exists()
+
+
+def test_a_busy_worker_does_not_outlive_a_killed_parent():
+    script = (
+        "import os, time; from evosynth.common.workers import parallel_map\n"
+        "work = lambda _: print(os.getpid(), flush=True) or time.sleep(60)\n"
+        "print(os.getpid(), flush=True); list(parallel_map(work, [0], jobs=2))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as started:
+        parent, worker = (psutil.Process(int(started.stdout.readline())) for _ in range(2))
+        parent.kill()
+        assert started.communicate(timeout=20)[0] == ""  # The worker has let go of the pipe.
+    assert worker != parent
 
 
 def test_only_the_item_that_kills_its_workers_is_lost():

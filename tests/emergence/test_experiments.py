@@ -1,5 +1,6 @@
 import inspect
 import json
+import time
 
 import numpy as np
 import pandas as pd
@@ -140,3 +141,9 @@ def test_a_users_own_file_is_refused_before_any_run(cli, tmp_path, name):
     outcome = cli("emerge", "imitation", "--render", "--out", tmp_path)
     assert (outcome.status, (tmp_path / name).read_text()) == (2, "mine")
     assert "already exists" in outcome.err and "Running" not in outcome.err
+
+
+def test_a_run_that_never_ends_is_stopped(refusal, monkeypatch):
+    monkeypatch.setattr("evosynth.emergence.experiment._run_batch", lambda seed, batch: time.sleep(600))
+    monkeypatch.setattr("evosynth.common.processes.PATIENCE", 0.5)
+    assert "stopped after 0.5 s" in refusal("emerge", "imitation", "--timeout", 1)

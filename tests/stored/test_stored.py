@@ -47,6 +47,13 @@ def test_a_batch_keeps_its_finished_tokens():
     assert "finished are kept" in result.notes[0]
 
 
+def test_overwriting_a_batch_without_digests_deletes_none_of_its_files():
+    sound = Path("batch/tokens/e/vowel.wav").read_bytes()
+    result = evosynth.batch("tokens.csv", "batch", duration=0.1, generations=0, jobs=1, overwrite=True)
+    assert result.fitted == 1
+    assert Path("batch/earlier/replaced/tokens/e/vowel.wav").read_bytes() == sound
+
+
 def test_checkpoints_resume_without_a_synthesis(monkeypatch):
     monkeypatch.delattr(lab, "artword_sounds")
     resumed = evosynth.ga("man-aa", population=8, generations=1, duration=0.2, checkpoint="ga.jsonl")
@@ -63,11 +70,13 @@ def test_an_experiment_gives_its_tables_again(folder):
 
 
 def test_a_motor_model_is_the_same_spring():
+    pytest.importorskip("jax")
     jaw = evosynth.probe_motor("motor").articulators["jaw"]
     assert (jaw.frequency, jaw.damping) == pytest.approx((1.9959, 0.2982), rel=1e-3)
 
 
 def test_a_grounding_model_finds_the_same_pictures():
+    pytest.importorskip("jax")
     best = [found[0] for found in evosynth.search_images("ground", ["red-2.wav", "blue-2.wav"], "pictures")]
     assert [match.image.name for match in best] == ["11.png", "0.png"]
     assert [match.similarity for match in best] == pytest.approx([0.3146, 0.3757], abs=2e-3)

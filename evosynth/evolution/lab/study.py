@@ -10,9 +10,12 @@ from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import write_atomically
 from evosynth.common.records import read_record, to_json
 from evosynth.common.types import AnyPath, Progress, no_progress
-from evosynth.common.workers import job_count, parallel_map
+from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
 from evosynth.evolution.lab.plan import StudyPlan, Trial, read_plan
 from evosynth.evolution.lab.run import GaRun, run_ga, run_identity
+
+# Far more than a candidate needs, for each second of its sound.
+_AMPLE_SECONDS = {"fast": 2, "praat": 20}
 
 
 @dataclass(frozen=True)
@@ -29,19 +32,23 @@ def study(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    timeout: float | None = None,
     checkpoints: AnyPath | None = None,
     progress: Progress = no_progress,
 ) -> Study:
     """Do every run of a study's TOML file, or of the shipped study "paper". `seed` is added to its seeds.
 
     `scheduler` is the address of a Dask scheduler. With a `checkpoints` folder, a study that was stopped
-    goes on from where it was. See `save_study` for the results.
+    goes on from where it was. A worker that spends over `timeout` seconds on one run is replaced.
+    See `save_study` for the results.
 
     >>> save_study(study("paper", checkpoints="checkpoints"), "out/paper")  # doctest: +SKIP
     """
     folder = None if checkpoints is None else Path(checkpoints)
     plan = read_plan(config, seed=seed)
-    return run_study(plan, jobs=jobs, scheduler=scheduler, checkpoints=folder, progress=progress)
+    return run_study(
+        plan, jobs=jobs, scheduler=scheduler, timeout=timeout, checkpoints=folder, progress=progress
+    )
 
 
 def run_study(
@@ -49,10 +56,12 @@ def run_study(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
+    timeout: float | None = None,
     checkpoints: Path | None = None,
     progress: Progress = no_progress,
 ) -> Study:
     """`study`, for a plan that is already read."""
+    require_timeout(timeout)
     trials, cores = plan.trials, job_count(jobs)
     records: dict[int, Path] = {}
     if checkpoints is not None:
@@ -71,7 +80,10 @@ def run_study(
     if waiting:
         work = partial(_run_trial, jobs=1 if scheduler else max(1, cores // len(waiting)))
         tasks = [(trials[index], journals.get(index)) for index in waiting]
-        finished = parallel_map(work, tasks, jobs=min(cores, len(tasks)), scheduler=scheduler)
+        timeout = timeout or max(_ample_seconds(trial) for trial, _ in tasks)
+        finished = parallel_map(
+            work, tasks, jobs=min(cores, len(tasks)), scheduler=scheduler, timeout=timeout
+        )
         for index, run in zip(waiting, finished, strict=True):
             runs[index] = run
             if index in records:
@@ -86,6 +98,11 @@ def forget_runs(checkpoints: Path) -> None:
     for path in checkpoints.glob("*.json*"):
         if re.fullmatch(r"[0-9a-f]{24}\.jsonl?", path.name):
             path.unlink()
+
+
+def _ample_seconds(trial: Trial) -> float:
+    settings = trial.settings
+    return SETUP_TIMEOUT + _AMPLE_SECONDS[settings.engine] * settings.duration * settings.budget
 
 
 def _run_trial(task: tuple[Trial, Path | None], *, jobs: int) -> GaRun:

@@ -1,4 +1,5 @@
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,9 @@ def test_a_stopped_study_resumes_and_writes_every_run_with_tables_and_graphs(
         return real(*arguments, **options)
 
     monkeypatch.setattr(laboratory, "deliver", stop_at_the_third)
+    monkeypatch.setattr(
+        "evosynth.evolution.lab.study.parallel_map", lambda work, tasks, **_: map(work, tasks)
+    )
     assert [cli(*command).status, cli(*command).status] == [130, 0]
     assert delivered == [0, 0, 1, 1, 1]
 
@@ -91,6 +95,14 @@ def test_a_cluster_gives_the_same_runs_and_writes_no_checkpoint_itself(finished,
         remote = study(folder / "small.toml", scheduler=cluster.scheduler_address, checkpoints=tmp_path)
     assert remote.runs == local.runs
     assert journals == [None] * 4 and len(list(tmp_path.glob("*.json"))) == 4
+
+
+def test_a_run_that_never_ends_is_stopped(finished, refusal, monkeypatch):
+    monkeypatch.setattr("evosynth.evolution.lab.study._run_trial", lambda task, jobs: time.sleep(600))
+    monkeypatch.setattr("evosynth.evolution.lab.study._ample_seconds", lambda trial: 0.1)
+    command = ("study", finished[0] / "small.toml", "--jobs", 1)
+    assert "stopped after 0.3 s (see --timeout)" in refusal(*command)
+    assert "timeout must be between" in refusal(*command, "--timeout", 0)
 
 
 def test_ratios_are_paired_by_seed(finished):
