@@ -27,7 +27,8 @@ _UNKNOWN_FRAMES = 2**62
 _MOST_MISSING, _MOST_MISSING_SHARE = 0.25, 0.08
 _MOST_TRAILING_BYTES = 4096
 # How files begin: those that can be read; and MP4, WebM, WMA, AMR and raw AAC, which cannot.
-_READABLE = (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS", b"ID3", b"\xff\xfb", b"\xff\xf3")
+_CONTAINERS = (b"RIFF", b"RF64", b"FORM", b"fLaC", b"OggS")
+_READABLE = (*_CONTAINERS, b"ID3", b"\xff\xfb", b"\xff\xf3")
 _UNREADABLE = re.compile(
     rb"....(ftyp|moov|mdat|wide)|RIFF....AVI |\x1aE\xdf\xa3|0&\xb2u|#!AMR"
     rb"|\xff[\xf1\xf9]|\0\0\x01\xba|FLV|wvpk",
@@ -79,10 +80,9 @@ def open_file(path: Path) -> Iterator[Source]:
 
 
 def _source(path: Path, head: bytes, stack: ExitStack) -> Source:
-    is_named_mp3 = path.suffix.lower() == ".mp3" and not head.startswith(_READABLE)
-    if is_named_mp3 or head.startswith((b"ID3", b"\xff")):
+    if path.suffix.lower() == ".mp3" or head.startswith((b"ID3", b"\xff")):
         stack.enter_context(_muted_decoder())
-        if mp3 := open_mp3(path):
+        if not head.startswith(_CONTAINERS) and (mp3 := open_mp3(path)):
             if mp3.is_cut_off:
                 raise _cut_off(path)
             return Source(str(path), mp3.rate, mp3.channels, mp3.length, mp3.read, mp3=mp3)

@@ -148,3 +148,10 @@ def test_sound_in_memory_reads_like_its_file(saved):
 def test_what_is_no_recording_is_refused(recording, cause):
     with pytest.raises(EvosynthError, match=cause):
         read_audio(recording)
+
+
+def test_a_file_is_known_by_its_content_and_not_its_name(vowel, saved, tmp_path):
+    for real, named in (("a.wav", "a.mp3"), ("b.mp3", "b.wav")):
+        path = saved(vowel(), real)
+        expected = read_audio(path).samples
+        assert np.array_equal(read_audio(path.rename(tmp_path / named)).samples, expected)
