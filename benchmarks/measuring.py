@@ -7,7 +7,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from hillenbrand import add_options, read_tokens
-from synthetic_vowels import clipped, in_room, random_vowel, resampled, with_noise
+from synthetic_vowels import (
+    clipped,
+    in_room,
+    random_vowel,
+    resampled,
+    saturated,
+    whispered,
+    with_hum,
+    with_noise,
+    with_thump,
+    with_uneven_cycles,
+)
 from yardstick import render_seconds
 
 from evosynth.analysis.audio import Audio, read_audio
@@ -20,17 +31,17 @@ VALUES = ["f0", "f1", "f2", "f3"]
 
 
 def values(found: Sequence[Measurement]) -> np.ndarray:
-    return np.array([(vowel.f0, vowel.f1, vowel.f2, vowel.f3) for vowel in found])
+    return np.array([(vowel.f0, vowel.f1, vowel.f2, vowel.f3) for vowel in found], dtype=float)
 
 
 def show(name: str, found: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Print a row for (tokens, 4) F0-F3, and return which tokens have a gross error."""
+    """Print a row for (tokens, 4) F0-F3, and return which tokens have a gross error in any of them."""
     errors = np.abs(found / truth - 1)
     gross = ~(errors[:, 1:].max(axis=1) <= 0.15)
-    pitch = "" if np.isnan(errors[:, 0]).all() else f"{np.mean(errors[:, 0] > 0.2):.1%}"
+    pitch = "" if np.isnan(errors[:, 0]).all() else f"{np.mean(~(errors[:, 0] <= 0.2)):.1%}"
     median = np.nanmedian(errors[:, 1:].mean(axis=1))
     print(f"| {name} | {len(found)} | {gross.mean():.1%} | {median:.2%} | {pitch} |")
-    return gross
+    return gross | (errors[:, 0] > 0.2)
 
 
 def plain_praat(audio: Audio, at: float, ceiling: float) -> list[float]:
@@ -86,15 +97,22 @@ def recordings(tokens: pd.DataFrame) -> None:
         "in pink noise 25 dB down": lambda audio: with_noise(audio, generator),
         "in a reverberant room": lambda audio: in_room(audio, generator),
         "clipped by 12 dB": clipped,
+        "saturated": lambda audio: saturated(audio, generator),
+        "with mains hum 15 dB down": lambda audio: with_hum(audio, generator),
+        "with a thump": lambda audio: with_thump(audio, generator),
+        "with uneven cycles": lambda audio: with_uneven_cycles(audio, generator),
+        "whispered": lambda audio: whispered(audio, generator),
     }.items():
         spoilt = [measure(spoil(audio), **when) for audio, when in zip(sounds, times, strict=True)]
         gross = np.append(gross, show(f"`--start --end --at`, {name}", values(spoilt), truth))
         found += spoilt
+        if name == "whispered":
+            print(f"| the same, with an F0 | {sum(vowel.f0 is not None for vowel in spoilt)} | | | |")
     calibration(np.array([vowel.confidence for vowel in found]), gross)
 
 
 def calibration(confidence: np.ndarray, gross: np.ndarray) -> None:
-    print("\n| confidence | tokens | a formant over 15% off |\n|---|---|---|")
+    print("\n| confidence | tokens | a gross error |\n|---|---|---|")
     for band, wrong in pd.Series(gross).groupby(
         pd.cut(confidence, [-0.001, 0.5, 0.8, 0.95, 1]), observed=True
     ):

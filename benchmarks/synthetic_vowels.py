@@ -2,8 +2,11 @@
 
 import numpy as np
 import soxr
+from scipy.linalg import solve_toeplitz
+from scipy.signal import lfilter
 
 from evosynth.analysis.audio import Audio
+from evosynth.analysis.tracks import pitch_track
 
 RATE = 32000
 # F1-F3 of a 17.5 cm tract at landmarks of the vowel space, with the crowded back corner sampled twice.
@@ -89,3 +92,62 @@ def in_room(audio: Audio, generator: np.random.Generator) -> Audio:
     size = len(audio.samples) + len(times)
     heard = np.fft.irfft(np.fft.rfft(audio.samples, size) * np.fft.rfft(response, size), size)
     return Audio(heard[: len(audio.samples)], audio.rate)
+
+
+def saturated(audio: Audio, generator: np.random.Generator) -> Audio:
+    """One of four amplifiers, driven 6 to 16 dB too hard and a little off centre, then stored in 16 bits."""
+    curves = (
+        np.tanh,
+        np.arctan,
+        lambda x: x / np.hypot(1, x),
+        lambda x: np.sin(np.clip(x / 1.5, -1.57, 1.57)),
+    )
+    driven = generator.uniform(2, 6) * audio.samples / np.abs(audio.samples).max()
+    samples = curves[generator.integers(len(curves))](driven + generator.normal(0, 0.1))
+    samples -= np.median(samples)
+    return Audio(np.round(30000 * samples / np.abs(samples).max()) / 32768, audio.rate)
+
+
+def with_hum(audio: Audio, generator: np.random.Generator) -> Audio:
+    """Mains of 50 or 60 Hz with up to seven harmonics, 15 dB below the loud part of the sound."""
+    phase = 2 * np.pi * generator.choice([50, 60]) * np.arange(len(audio.samples)) / audio.rate
+    hum = sum(np.sin(n * phase + generator.uniform(0, 6)) / n for n in range(1, generator.integers(2, 9)))
+    level = np.sqrt(np.quantile(np.convolve(audio.samples**2, np.ones(800) / 800), 0.8))
+    return Audio(audio.samples + hum / hum.std() * level / 10 ** (15 / 20), audio.rate)
+
+
+def with_thump(audio: Audio, generator: np.random.Generator) -> Audio:
+    """A knock on the microphone as the vowel begins, up to three times as high as the vowel's peak."""
+    peak = np.abs(audio.samples).max()
+    onset = np.argmax(np.abs(audio.samples) > 0.3 * peak) / audio.rate + generator.uniform(-0.05, 0.02)
+    since = np.maximum(np.arange(len(audio.samples)) / audio.rate - onset, 0)
+    knock = np.sin(2 * np.pi * generator.uniform(30, 90) * since) * np.exp(
+        -since / generator.uniform(0.02, 0.1)
+    )
+    return Audio(audio.samples + generator.uniform(1, 3) * peak * knock, audio.rate)
+
+
+def with_uneven_cycles(audio: Audio, generator: np.random.Generator) -> Audio:
+    """Every other cycle is up to 40% weaker, and up to 3% of a period late."""
+    pitch = pitch_track(audio, floor=75, ceiling=500, step=0.01)
+    times, voiced = np.arange(len(audio.samples)) / audio.rate, pitch.strength > 0
+    f0 = np.interp(times, pitch.times[voiced], pitch.frequency[voiced])
+    swing = np.cos(np.pi * np.cumsum(f0) / audio.rate + generator.uniform(0, 6))
+    late = np.interp(times + generator.uniform(0, 0.015) * swing / f0, times, audio.samples)
+    return Audio(late * (1 + generator.uniform(0.05, 0.25) * swing), audio.rate)
+
+
+def whispered(audio: Audio, generator: np.random.Generator) -> Audio:
+    """Noise through the sound's own resonances, which linear prediction finds every 10 ms."""
+    size, order = round(0.02 * audio.rate), 2 + audio.rate // 1000
+    rising, window = np.diff(audio.samples, prepend=0), np.hanning(size)
+    noise, whisper = generator.normal(size=len(rising) + size), np.zeros(len(rising))
+    for first in range(0, len(rising) - size, size // 2):
+        frame = rising[first : first + size] * window
+        lags = np.correlate(frame, frame, "full")[size - 1 : size + order] + 1e-12 * (
+            np.arange(order + 1) == 0
+        )
+        predictor = np.append(1, -solve_toeplitz(lags[:-1], lags[1:]))
+        voice = lfilter([np.sqrt(predictor @ lags / size)], predictor, noise[first : first + 2 * size])
+        whisper[first : first + size] += window * voice[size:]
+    return Audio(lfilter([1], [1, -generator.uniform(0, 0.9)], whisper), audio.rate)

@@ -7,6 +7,7 @@ that the weights favour no language. Each is also heard at 8 kHz, in noise, in a
 import argparse
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +15,27 @@ import numpy as np
 from hillenbrand import read_tokens
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
-from synthetic_vowels import clipped, in_room, overdriven, random_vowel, resampled, with_noise
+from synthetic_vowels import (
+    clipped,
+    in_room,
+    overdriven,
+    random_vowel,
+    resampled,
+    saturated,
+    whispered,
+    with_hum,
+    with_noise,
+    with_thump,
+    with_uneven_cycles,
+)
 
 from evosynth.analysis import formants
 from evosynth.analysis.audio import Audio, read_audio
 from evosynth.analysis.candidates import find_candidates
-from evosynth.analysis.measure import confidence_terms
+from evosynth.analysis.confidence import formant_terms, pitch_terms
 from evosynth.analysis.poles import power_spectra, usable_band
-from evosynth.analysis.voicing import find_voicing
-from evosynth.analysis.vowel import Choices, analyse
+from evosynth.analysis.voicing import NoVowelError, find_voicing
+from evosynth.analysis.vowel import Choices, Vowel, analyse
 
 WEIGHTS = Path(formants.__file__).with_name("weights.json")
 # These terms place an optimum or offset another term. Every other term is a fault, and may only add cost.
@@ -36,6 +49,7 @@ class Example(NamedTuple):
     times: np.ndarray
     truth: np.ndarray
     weight: float
+    f0: float
 
 
 def examples(data: Path) -> Iterator[Example]:
@@ -45,25 +59,25 @@ def examples(data: Path) -> Iterator[Example]:
         times = np.append(np.interp([20, 50, 80], [0, 100], [token["start"], token["end"]]), token["at"])
         truth = np.array([[token[f"f{n}{part}"] for n in (1, 2, 3)] for part in ("_20", "_50", "_80", "")])
         known = [index for index in times.argsort() if np.isfinite(truth[index]).all()]
-        clean.append(Example(read_audio(token["path"]), times[known], truth[known], 5))
+        clean.append(Example(read_audio(token["path"]), times[known], truth[known], 5, token["f0"]))
     for _ in range(900):
         audio, truth = random_vowel(generator)
-        clean.append(Example(audio, np.array([0.2, 0.3]), np.array([truth[1:], truth[1:]]), 1))
-    for audio, times, truth, weight in clean:
-        yield Example(audio, times, truth, weight)
+        clean.append(Example(audio, np.array([0.2, 0.3]), np.array([truth[1:], truth[1:]]), 1, truth[0]))
+    for audio, times, truth, weight, f0 in clean:
+        yield Example(audio, times, truth, weight, f0)
         worse = [
             resampled(audio, 8000),
             with_noise(audio, generator),
             in_room(audio, generator),
             overdriven(audio),
         ]
-        yield Example(worse[generator.integers(len(worse))], times[:2], truth[:2], min(weight, 2))
+        yield Example(worse[generator.integers(len(worse))], times[:2], truth[:2], min(weight, 2), f0)
 
 
 def fit_candidates(material: list[Example]) -> dict[str, float]:
     """A conditional logit: in each frame, the candidates near the truth should be the probable ones."""
     rows = []
-    for audio, times, truth, _ in material:
+    for audio, times, truth, *_ in material:
         voicing = find_voicing(audio, start=None, end=None, at=None, floor=None, ceiling=None)
         band = usable_band(power_spectra(audio, voicing.times), audio.rate)
         found = find_candidates(
@@ -95,18 +109,47 @@ def fit_candidates(material: list[Example]) -> dict[str, float]:
     return dict(zip(found.terms, (best.x / scale).round(3).tolist(), strict=True))
 
 
-def fit_confidence(material: list[Example]) -> dict[str, float]:
-    """A logistic regression for a formant that is over 15% off."""
-    rows, wrong = [], []
-    material = material + [
-        example._replace(audio=clipped(example.audio), weight=1) for example in material[::16]
+def read_examples(material: list[Example]) -> Iterator[tuple[Example, Vowel]]:
+    """Each example at its second moment, and some of them again with a fault that misleads a tracker."""
+    generator = np.random.default_rng(0)
+    faults = (
+        lambda audio, _: clipped(audio),
+        saturated,
+        whispered,
+        with_hum,
+        with_thump,
+        with_uneven_cycles,
+        lambda audio, generator: with_noise(in_room(audio, generator), generator, decibels=5),
+    )
+    spoilt = [
+        example._replace(audio=fault(example.audio, generator), weight=1)
+        for index, fault in enumerate(faults)
+        for example in material[2 * index :: 16]
+        if 75 < example.f0 < 450
     ]
-    share = np.array([example.weight for example in material])
-    for audio, times, truth, _ in material:
-        vowel = analyse(audio, Choices(at=times[1]), None, whole=False)
-        rows.append(confidence_terms(vowel))
-        wrong.append(np.abs(np.median(vowel.formants[vowel.steady], axis=0) / truth[1] - 1).max() > 0.15)
-    terms, wrong = np.array([list(row.values()) for row in rows]), np.array(wrong)
+    for example in material + spoilt:
+        at = example.times[1]
+        with suppress(NoVowelError):
+            bounds = Choices(start=max(at - 0.1, 0), end=min(at + 0.1, example.audio.end), at=at)
+            yield example, analyse(example.audio, bounds, None, whole=False)
+
+
+def fit_confidences(material: list[Example]) -> dict[str, dict[str, float]]:
+    """For a formant that is over 15% off, and for an F0 that is over 20% off."""
+    formant_cases, pitch_cases = [], []
+    for example, vowel in read_examples(material):
+        errors = np.abs(np.median(vowel.formants[vowel.steady], axis=0) / example.truth[1] - 1)
+        formant_cases.append((formant_terms(vowel), errors.max() > 0.15, example.weight))
+        if vowel.voicing.is_voiced_near(vowel.at):
+            error = abs(np.median(vowel.voicing.f0[vowel.steady]) / example.f0 - 1)
+            pitch_cases.append((pitch_terms(vowel), error > 0.2, example.weight))
+    return {"confidence": fit_logistic(formant_cases), "pitch confidence": fit_logistic(pitch_cases)}
+
+
+def fit_logistic(cases: list[tuple[dict[str, float], bool, float]]) -> dict[str, float]:
+    """Each case is its terms, whether it was wrong, and its weight."""
+    rows, wrong, share = zip(*cases, strict=True)
+    terms, wrong, share = np.array([list(row.values()) for row in rows]), np.array(wrong), np.array(share)
     scale = np.sqrt((terms**2).mean(axis=0))
     terms /= scale
 
@@ -122,11 +165,14 @@ def fit_confidence(material: list[Example]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with tokens.csv and wav/")
-    material = list(examples(parser.parse_args().data))
-    fitted = {}
-    for group, fit in (("candidates", fit_candidates), ("confidence", fit_confidence)):
-        fitted[group] = fit(material)
+    parser.add_argument("--keep-candidates", action="store_true", help="fit only the confidence")
+    options = parser.parse_args()
+    material = list(examples(options.data))
+    fitted = json.loads(WEIGHTS.read_bytes())
+    if not options.keep_candidates:
+        fitted["candidates"] = fit_candidates(material)
         WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")
+    WEIGHTS.write_text(json.dumps(fitted | fit_confidences(material), indent=2) + "\n")
     print(f"Wrote {WEIGHTS}.")
 
 

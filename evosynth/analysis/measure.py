@@ -6,21 +6,25 @@ import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evosynth.analysis.audio import Audio
-from evosynth.analysis.formants import weights
+from evosynth.analysis.confidence import formant_confidence, pitch_confidence
+from evosynth.analysis.moment import is_central
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
-from evosynth.analysis.vowel import Choices, Vowel, analyse
-from evosynth.common.types import AnyPath, Floats
+from evosynth.analysis.vowel import Choices, Recording, Vowel, analyse
+from evosynth.common.types import Floats
 
 DOUBTFUL_BELOW = 0.8
+_NOTABLY_SQUASHED = 0.25
 FLAGS = {
-    "doubtful": "a formant may be badly wrong, so check it on a spectrogram",
+    "doubtful": "F0 or a formant may be badly wrong, so check it on a spectrogram",
     "ceiling-disputed": "other ceilings give different formants, which seem more likely",
     "high-pitch": "the harmonics are so far apart that F1 leans towards one of them",
     "weak-voicing": "the voice is creaky, breathy or noisy here, so check F0",
+    "unvoiced": "the vowel is creaky, whispered or voiceless here, so it has no F0",
+    "off-centre": "the middle of the given times is all but silent, so the sound beside it was measured",
     "moving": "the formants change by over 10% within 30 ms of the moment measured",
     "short": "the vowel is shorter than 50 ms",
     "clipped": "the recording is clipped, and its peaks were rebuilt before measuring",
+    "saturated": "the recording is overdriven, and its peaks were restored before measuring",
     "narrow-band": "the recording's treble ends close to F3",
     "several-vowels": "there is more than one vowel; choose another with --at, or --start and --end",
 }
@@ -30,10 +34,11 @@ class Measurement(msgspec.Struct, frozen=True):
     """A vowel's pitch and formants in hertz, and how they were found.
 
     The vowel runs from `start` to `end`, and was measured `at` a moment, all in seconds of the file.
-    `confidence` estimates the chance that no formant is over 15% off. `flags` are keys of `FLAGS`.
+    `f0` is None if the voice has no pitch there. `confidence` estimates the chance that F0 is not over 20%
+    off and no formant over 15%. `flags` are keys of `FLAGS`.
     """
 
-    f0: float
+    f0: float | None
     f1: float
     f2: float
     f3: float
@@ -54,6 +59,7 @@ class VowelTrack:
 
     `times` and `f0` are (frames,), and `formants` is (frames, 3). `certainty` is 0 in an unvoiced frame,
     and elsewhere the probability of its formants against rival readings. `ceiling` suits the whole vowel.
+    `f0` bridges unvoiced frames, and is NaN throughout if no frame is voiced.
     """
 
     times: Floats
@@ -65,7 +71,7 @@ class VowelTrack:
 
 
 def measure(
-    recording: AnyPath | Audio,
+    recording: Recording,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -97,7 +103,7 @@ def measure(
 
 
 def summarise_token(
-    recording: AnyPath | Audio,
+    recording: Recording,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -110,13 +116,12 @@ def summarise_token(
     >>> vowels = [measure(path, prior=prior) for path in paths]  # doctest: +SKIP
     """
     vowel = analyse(recording, Choices(start=start, end=end, at=at, channel=channel), None, whole=False)
-    return TokenSummary(
-        round(float(np.median(vowel.voicing.f0)), 1), round(float(np.median(vowel.formants[:, 2])), 1)
-    )
+    f0 = round(float(np.median(vowel.voicing.f0)), 1) if vowel.voicing.has_pitch else None
+    return TokenSummary(f0, round(float(np.median(vowel.formants[:, 2])), 1))
 
 
 def track_vowel(
-    recording: AnyPath | Audio,
+    recording: Recording,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -143,7 +148,7 @@ def track_vowel(
     voicing = vowel.voicing
     return VowelTrack(
         voicing.times,
-        _smoothed(voicing.f0[:, None])[:, 0],
+        np.where(voicing.has_pitch, _smoothed(voicing.f0[:, None])[:, 0], np.nan),
         _smoothed(vowel.formants),
         vowel.path.share * (voicing.strength > 0),
         ceiling or vowel.best_ceiling(np.arange(len(voicing.times))),
@@ -158,20 +163,6 @@ def _smoothed(columns: Floats) -> Floats:
     return np.asarray((medians[:-2] + 2 * medians[1:-1] + medians[2:]) / 4)
 
 
-def confidence_terms(vowel: Vowel) -> dict[str, float]:
-    """The signs of a gross error, which a logistic regression turns into `confidence`."""
-    path, steady = vowel.path, vowel.steady
-    terms = {
-        "constant": 1.0,
-        "rivals": np.log(1.02 - path.share.mean()),
-        "scatter": path.scatter[steady].mean(),
-        "cost": min(path.cost[steady].mean(), 40.0),
-        "sparse harmonics": min(np.median(vowel.voicing.f0[steady] / path.formants[steady, 0]), 0.7),
-        "clipping": vowel.clipped**0.5,
-    }
-    return {name: float(value) for name, value in terms.items()}
-
-
 def _movement(vowel: Vowel) -> float:
     """The furthest that a formant strays from its median within 30 ms of `at`, in log frequency."""
     distance = np.abs(vowel.voicing.times - vowel.at)
@@ -181,34 +172,39 @@ def _movement(vowel: Vowel) -> float:
 
 def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
     voicing, steady = vowel.voicing, vowel.steady
+    is_voiced = voicing.is_voiced_near(vowel.at)
     f0 = float(np.median(voicing.f0[steady]))
     formants = np.median(vowel.formants[steady], axis=0)
-    risk = sum(weights("confidence")[name] * value for name, value in confidence_terms(vowel).items())
-    confidence = float(1 / (1 + np.exp(risk)))
+    confidence = formant_confidence(vowel)
     is_disputed = np.abs(np.log(formants / np.median(vowel.path.formants[steady], axis=0))).max() > 0.14
     if is_disputed:
         confidence = min(confidence, 1 - confidence)
+    if is_voiced:
+        confidence *= pitch_confidence(vowel)
     raised = {
         "doubtful": confidence < DOUBTFUL_BELOW,
         "ceiling-disputed": is_disputed,
-        "high-pitch": f0 > 350 or f0 > 0.75 * formants[0],
-        "weak-voicing": voicing.strength[steady].mean() < 0.6,
+        "high-pitch": is_voiced and (f0 > 350 or f0 > 0.75 * formants[0]),
+        "weak-voicing": is_voiced and voicing.strength[steady].mean() < 0.6,
+        "unvoiced": not is_voiced,
+        "off-centre": choices.at is None and not is_central(voicing, vowel.at),
         "moving": _movement(vowel) > 0.1,
         "short": voicing.end - voicing.start < 0.0499,
         "clipped": vowel.clipped > 0,
+        "saturated": vowel.squashed > _NOTABLY_SQUASHED,
         "narrow-band": formants[2] > 0.8 * vowel.band,
         "several-vowels": voicing.has_rival and (choices.start is None or choices.end is None),
     }
     f1, f2, f3 = formants.round(1).tolist()
     return Measurement(
-        f0=round(f0, 1),
+        f0=round(f0, 1) if is_voiced else None,
         f1=f1,
         f2=f2,
         f3=f3,
         start=round(voicing.start, 4) if choices.start is None else float(choices.start),
         end=round(voicing.end, 4) if choices.end is None else float(choices.end),
         at=round(vowel.at, 4) if choices.at is None else float(choices.at),
-        channel=vowel.channel,
+        channel=vowel.audio.channel,
         ceiling=float(choices.ceiling or vowel.best_ceiling(steady)),
         pitch_floor=round(voicing.floor, 1),
         pitch_ceiling=round(voicing.ceiling, 1),

@@ -17,7 +17,7 @@ _ONE_VOICE = 1.6
 class TokenSummary(msgspec.Struct, frozen=True):
     """A token's median pitch, and its median F3: the formant that depends most on the talker."""
 
-    f0: float
+    f0: float | None
     f3: float
 
 
@@ -50,12 +50,12 @@ class TalkerPrior(msgspec.Struct, frozen=True):
 
 
 def pool_talker(summaries: Iterable[TokenSummary]) -> TalkerPrior | None:
-    """One talker's prior, whatever the order of the tokens; None for fewer than four.
+    """One talker's prior, whatever the order of the tokens; None for fewer than four voiced ones.
 
     >>> pool_talker([TokenSummary(f0=120, f3=2500)] * 4).usual_pitch
     120.0
     """
-    values = np.array([(summary.f0, summary.f3) for summary in summaries], dtype=float)
+    values = np.array([(summary.f0, summary.f3) for summary in summaries if summary.f0], dtype=float)
     if len(values) < FEWEST_TOKENS:
         return None
     low, high = np.quantile(values[:, 0], (0.1, 0.9)).tolist()

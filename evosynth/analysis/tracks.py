@@ -24,6 +24,10 @@ class PitchTrack(NamedTuple):
     frequency: Floats
     strength: Floats
 
+    def at(self, frames: np.ndarray) -> "PitchTrack":
+        """Only these frames."""
+        return PitchTrack(self.times[frames], self.frequency[frames], self.strength[frames])
+
 
 class FormantTrack(NamedTuple):
     """`times` is (frames,); the others are (frames, 5), with NaN where Praat found fewer formants."""

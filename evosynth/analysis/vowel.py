@@ -1,19 +1,23 @@
 """A vowel's tracks and steadiest moment, from a recording and the user's choices."""
 
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from evosynth.analysis.audio import Audio, audio_info, read_audio, require_times
 from evosynth.analysis.candidates import CEILINGS, size_for_pitch
+from evosynth.analysis.channels import choose_channel
 from evosynth.analysis.clipping import clipped_samples, declip
 from evosynth.analysis.formants import FormantPath, follow_formants
+from evosynth.analysis.moment import eligible_frames, steadiest
 from evosynth.analysis.poles import HZ, power_spectra, usable_band
+from evosynth.analysis.relief import spectral_relief
+from evosynth.analysis.saturation import desaturate
 from evosynth.analysis.talkers import TalkerPrior
 from evosynth.analysis.tracks import WINDOW, formant_track
-from evosynth.analysis.voicing import STEP, NoVowelError, Voicing, find_voicing
+from evosynth.analysis.voicing import STEP, Voicing, find_voicing, no_vowel
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import AnyPath, Floats
 
@@ -27,9 +31,10 @@ _AROUND = 3.0
 _ENOUGH_FRAMES = 100
 # A reading is the median of the frames within this many seconds of its moment.
 _HALF_STRETCH = 0.016
-# A diphthong has its nucleus about this far in.
-_EARLY = 0.23
 _GIVE_TIMES = "say where the vowel is with --start and --end"
+
+Recording = AnyPath | Audio | Sequence[Audio]
+"""A file, a sound, or the channels of one to choose from, loudest first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,14 +66,16 @@ class Vowel:
     """`formants` (frames, 3) follows `path`, unless the user fixed the ceiling.
 
     `band` is where the usable treble ends, and `clipped` the share of samples that had to be rebuilt.
+    `squashed` is the share of their height that saturation took from the peaks. `audio` has both repairs.
     """
 
-    channel: int
+    audio: Audio
     voicing: Voicing
     path: FormantPath
     formants: Floats
     band: float
     clipped: float
+    squashed: float
     at: float
     prior: TalkerPrior | None
 
@@ -89,44 +96,43 @@ class Vowel:
         return float(CEILINGS[(misfit + 0.3 * np.abs(np.log(CEILINGS / natural))).argmin()])
 
 
-def analyse(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | None, *, whole: bool) -> Vowel:
+def analyse(recording: Recording, choices: Choices, prior: TalkerPrior | None, *, whole: bool) -> Vowel:
     """Find and track the vowel: all of it if `whole`, and otherwise at most a second."""
-    audio, voicing = _locate(recording, choices, prior)
+
+    def find(audio: Audio, bounds: tuple[float, float] | None) -> Voicing:
+        chosen = replace(choices, start=bounds[0], end=bounds[1], at=None) if bounds else choices
+        return _voicing(audio, chosen, prior)
+
+    audio, voicing = choose_channel(_channels(recording, choices), find)
     if not whole:
         voicing = _best_second(voicing, choices.at)
     audio = audio.between(voicing.times[0] - _CONTEXT, voicing.times[-1] + _CONTEXT)
     clipped = clipped_samples(audio.samples)
-    repaired = declip(audio, clipped)
-    spectra = power_spectra(repaired, voicing.times[:: 1 + len(voicing.times) // 12])
+    repaired, squashed = (declip(audio, clipped), 0.0) if clipped.any() else desaturate(audio)
+    spectra = power_spectra(repaired, voicing.sampled_times)
     if _is_tone(spectra):
         raise EvosynthError(f"{audio.name} has no voiced vowel, only a pure tone.")
     band = usable_band(spectra, audio.rate)
     prior = prior if prior and prior.suits(float(np.median(voicing.f0))) else None
     path = follow_formants(repaired, voicing.times, voicing.f0, band=band, prior=prior)
     formants = path.formants if choices.ceiling is None else _plain(audio, voicing.times, choices.ceiling)
-    at = _steadiest(voicing, path) if choices.at is None else choices.at
-    return Vowel(audio.channel, voicing, path, formants, band, float(clipped.mean()), at, prior)
+    at = steadiest(voicing, path) if choices.at is None else choices.at
+    return Vowel(repaired, voicing, path, formants, band, float(clipped.mean()), squashed, at, prior)
 
 
-def _locate(recording: AnyPath | Audio, choices: Choices, prior: TalkerPrior | None) -> tuple[Audio, Voicing]:
-    if isinstance(recording, Audio):
-        if not np.isfinite(recording.samples).all():
-            raise EvosynthError(f"{recording.name} is damaged: some of its samples are not numbers.")
-        audio = recording.between(*needed_span(recording.name, recording.start, recording.end, choices))
-        return audio, _voicing(audio, choices, prior)
-    info = audio_info(recording)
-    first, last = needed_span(str(recording), 0.0, info.duration, choices)
-    audio = read_audio(recording, start=first, end=last, channel=choices.channel)
-    try:
-        return audio, _voicing(audio, choices, prior)
-    except NoVowelError:
-        # The loudest channel may hold only noise.
-        for channel in range(1, info.channels + 1) if choices.channel is None else ():
-            if channel != audio.channel:
-                other = read_audio(recording, start=first, end=last, channel=channel)
-                with suppress(NoVowelError):
-                    return other, _voicing(other, choices, prior)
-        raise
+def _channels(recording: Recording, choices: Choices) -> Iterator[Audio]:
+    """The needed part of each channel that may hold the vowel, loudest first."""
+    if isinstance(recording, str | PathLike):
+        info = audio_info(recording)
+        first, last = needed_span(str(recording), 0.0, info.duration, choices)
+        numbers = range(1, info.channels + 1) if choices.channel is None else [choices.channel]
+        channels = [read_audio(recording, start=first, end=last, channel=number) for number in numbers]
+        yield from sorted(channels, key=lambda audio: -audio.samples.var())
+        return
+    for audio in [recording] if isinstance(recording, Audio) else recording:
+        if not np.isfinite(audio.samples).all():
+            raise EvosynthError(f"{audio.name} is damaged: some of its samples are not numbers.")
+        yield audio.between(*needed_span(audio.name, audio.start, audio.end, choices))
 
 
 def needed_span(
@@ -155,7 +161,7 @@ def _voicing(audio: Audio, choices: Choices, prior: TalkerPrior | None) -> Voici
     if audio.rate < LOWEST_RATE:
         raise EvosynthError(f"{audio.name} has a sample rate of {audio.rate} Hz, too low to hold F3.")
     centred = audio.samples - audio.samples.mean()
-    return find_voicing(
+    voicing = find_voicing(
         replace(audio, samples=centred / (np.abs(centred).max() or 1.0)),
         start=choices.start,
         end=choices.end,
@@ -164,13 +170,18 @@ def _voicing(audio: Audio, choices: Choices, prior: TalkerPrior | None) -> Voici
         ceiling=choices.pitch_ceiling,
         usual_pitch=prior.usual_pitch if prior else None,
     )
+    # Plain noise has a ripple too, which averages out as it goes on.
+    if not voicing.has_pitch and spectral_relief(audio, voicing).ripple < 1.5 + 1 / len(voicing.times) ** 0.5:
+        raise no_vowel(audio, start=choices.start, end=choices.end, at=choices.at)
+    return voicing
 
 
 def _best_second(voicing: Voicing, at: float | None) -> Voicing:
-    """The frames around `at`, or else those with the loudest voice."""
+    """The frames around `at`, or else those with the loudest voice where a moment may be chosen."""
     if len(voicing.times) <= _ENOUGH_FRAMES:
         return voicing
-    merit = voicing.strength * 10 ** (voicing.decibels / 20) if at is None else -np.abs(voicing.times - at)
+    loudness = (voicing.strength + 0.01) * 10 ** (voicing.decibels / 20) * eligible_frames(voicing)
+    merit = loudness if at is None else -np.abs(voicing.times - at)
     first = int(np.convolve(merit, np.ones(_ENOUGH_FRAMES), "valid").argmax())
     part = slice(first, first + _ENOUGH_FRAMES)
     return replace(
@@ -200,21 +211,3 @@ def _plain(audio: Audio, times: Floats, ceiling: float) -> Floats:
     return np.column_stack(
         [np.interp(times, track.times[found], hz) for hz in track.frequencies[found, :3].T]
     )
-
-
-def _steadiest(voicing: Voicing, path: FormantPath) -> float:
-    """The moment at which a loud, clear voice moves least, with a bounded preference for an early one."""
-    padded = np.pad(np.log(path.formants), ((2, 2), (0, 0)), mode="reflect", reflect_type="odd")
-    # F1 counts for less, because it wobbles as harmonics pass through it.
-    movement = sliding_window_view(padded, 5, axis=0).std(axis=2) @ (15, 45, 45)
-    position = (np.arange(len(movement)) + 0.5) / len(movement)
-    costs = (
-        1.7 * np.log(movement + 0.1)
-        + np.minimum(60 * (position - _EARLY) ** 2, 2.5)
-        + 0.05 * (voicing.decibels.max() - voicing.decibels)
-        + 2 * (1 - path.share)
-        + 0.2 * path.cost
-        + 4 * (1 - voicing.strength)
-        + 10 * (voicing.strength == 0)
-    )
-    return float(voicing.times[costs.argmin()])

@@ -43,7 +43,8 @@ def measure_command(
         typer.echo(to_json({"format": 1} | to_plain(found)).decode(), nl=False)
         return
     rows = [
-        *((name, f"{getattr(found, name):4.0f} Hz") for name in ("f0", "f1", "f2", "f3")),
+        ("f0", "none" if found.f0 is None else f"{found.f0:4.0f} Hz"),
+        *((name, f"{getattr(found, name):4.0f} Hz") for name in ("f1", "f2", "f3")),
         ("vowel", f"{found.start:.3f} to {found.end:.3f} s, channel {found.channel}"),
         ("measured at", f"{found.at:.3f} s"),
         ("ceiling", f"{found.ceiling:.0f} Hz"),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evosynth.analysis.audio import read_audio
@@ -19,11 +20,15 @@ from evosynth.evolution.targets import TYPED_DURATION, Target
 from evosynth.results.table import target_cells
 
 TYPED = "typed"
+_LOW_PITCH = 50.0
 Row = dict[str, Any]
 
 
 def token_target(token: Token, analysis: Analysis | None) -> Target:
-    """The typed values, and measured ones where there are none. Raises with the token's reason."""
+    """The typed values, and measured ones where there are none. Raises with the token's reason.
+
+    The F0 of an unvoiced vowel is NaN.
+    """
     if token.fault or (analysis and analysis.reason):
         raise EvosynthError(token.fault or (analysis and analysis.reason))
     found = analysis.measurement if analysis else None
@@ -31,13 +36,16 @@ def token_target(token: Token, analysis: Analysis | None) -> Target:
         target = Target.typed([hertz or 0.0 for hertz in token.typed], name=token.id)
         return replace(target, duration=TYPED_DURATION if token.duration is None else token.duration)
     target = Target.measured(found, name=token.id)
+    target = replace(target, hertz=target.hertz.astype(float))
     if all(hertz is None for hertz in token.typed):
         return target
     mixed = [
         measured if typed is None else typed
         for typed, measured in zip(token.typed, target.hertz, strict=True)
     ]
-    return replace(target, hertz=Target.typed(mixed).hertz)
+    # Only the formants of an unvoiced vowel can be checked, so any low pitch stands in meanwhile.
+    Target.typed(np.nan_to_num(mixed, nan=_LOW_PITCH))
+    return replace(target, hertz=np.array(mixed, dtype=float))
 
 
 def with_recording(target: Target, token: Token) -> Target:

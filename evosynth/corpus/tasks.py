@@ -15,7 +15,6 @@ import numpy as np
 from evosynth.analysis.audio import Audio, audio_info, read_audio
 from evosynth.analysis.measure import Measurement, measure, summarise_token
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
-from evosynth.analysis.voicing import NoVowelError
 from evosynth.analysis.vowel import Choices, needed_span
 from evosynth.common.errors import EvosynthError
 from evosynth.evolution.fit_settings import FitSettings
@@ -105,28 +104,20 @@ def run_measuring(task: MeasureTask) -> Analysis:
     choices = task.choices
     times: dict[str, Any] = {"start": choices.start, "end": choices.end, "at": choices.at}
 
-    def analyse(clip: Audio) -> Analysis:
+    try:
         if task.is_first_pass:
-            return Analysis(task.key, summary=summarise_token(clip, **times))
+            return Analysis(task.key, summary=summarise_token(task.clips, **times))
         found = measure(
-            clip,
+            task.clips,
             **times,
             ceiling=choices.ceiling,
             pitch_floor=choices.pitch_floor,
             pitch_ceiling=choices.pitch_ceiling,
             prior=task.prior,
         )
-        return Analysis(task.key, measurement=found)
-
-    reasons = []
-    for clip in task.clips:
-        try:
-            return analyse(clip)
-        except NoVowelError as error:  # The loudest channel may hold only noise.
-            reasons.append(str(error))
-        except Exception as error:
-            return Analysis(task.key, reason=_reason(error), passing=not isinstance(error, EvosynthError))
-    return Analysis(task.key, reason=reasons[0])
+    except Exception as error:
+        return Analysis(task.key, reason=_reason(error), passing=not isinstance(error, EvosynthError))
+    return Analysis(task.key, measurement=found)
 
 
 def load_synthesiser(compiles: bool) -> None:

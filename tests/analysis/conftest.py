@@ -26,6 +26,20 @@ def source_filter(f0=120, formants=(500, 1500, 2500), *, glide_to=None, duration
     return Audio(voice + np.random.default_rng(0).normal(0, 3e-5, len(voice)), rate)
 
 
+def noise_filter(formants=(450, 1700, 2600), *, rate=22050, seed=0):
+    """A whispered vowel from 0.1 to 0.6 s."""
+    whisper = np.random.default_rng(seed).normal(size=rate // 2)
+    for hz in (*formants, *range(3600, rate // 2 - 400, 1000)):
+        radius = np.exp(-np.pi * (40 + 0.03 * hz) / rate)
+        whisper = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hz / rate), radius**2], whisper)
+    return Audio(np.pad(0.5 * whisper / np.abs(whisper).max(), rate // 10), rate)
+
+
+@pytest.fixture
+def whisper():
+    return noise_filter
+
+
 @pytest.fixture
 def vowel():
     return source_filter
