@@ -1,4 +1,4 @@
-"""Fit evosynth/analysis/weights.json: the weights that rank formant candidates, and those of the confidence.
+"""Fit evosynth/analysis/weights.json: the weights of formant candidates, of the moment and of the confidence.
 
 The material is the tuning talkers of Hillenbrand et al., and synthetic vowels from the whole vowel space, so
 that the weights favour no language. Each is also heard at 8 kHz, in noise, in a room or overdriven.
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from hillenbrand import read_tokens
 from scipy.optimize import minimize
-from scipy.special import expit, softmax
+from scipy.special import expit, logsumexp, softmax
 from synthetic_vowels import (
     clipped,
     in_room,
@@ -33,6 +33,7 @@ from evosynth.analysis import formants
 from evosynth.analysis.audio import Audio, read_audio
 from evosynth.analysis.candidates import find_candidates
 from evosynth.analysis.confidence import formant_terms, pitch_terms
+from evosynth.analysis.moment import nucleus_terms
 from evosynth.analysis.poles import power_spectra, usable_band
 from evosynth.analysis.voicing import NoVowelError, find_voicing
 from evosynth.analysis.vowel import Choices, Vowel, analyse
@@ -109,6 +110,25 @@ def fit_candidates(material: list[Example]) -> dict[str, float]:
     return dict(zip(found.terms, (best.x / scale).round(3).tolist(), strict=True))
 
 
+def fit_nucleus(data: Path) -> dict[str, float]:
+    """A conditional logit: among a vowel's frames, the published steady state should be the probable one."""
+    cases = []
+    for token in read_tokens(data, "tuning").to_dict("records"):
+        for choices in (Choices(), Choices(start=token["start"], end=token["end"])):
+            vowel = analyse(token["path"], choices, None, whole=True)
+            terms = nucleus_terms(vowel.voicing, vowel.path)
+            cases.append(
+                (np.column_stack(list(terms.values())), abs(vowel.voicing.times - token["at"]).argmin())
+            )
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        surprise = np.mean([rows[chosen] @ weights + logsumexp(-rows @ weights) for rows, chosen in cases])
+        slope = np.mean([rows[chosen] - softmax(-rows @ weights) @ rows for rows, chosen in cases], axis=0)
+        return surprise + 1e-4 * weights @ weights, slope + 2e-4 * weights
+
+    return dict(zip(terms, minimize(loss, np.zeros(len(terms)), jac=True).x.round(3).tolist(), strict=True))
+
+
 def read_examples(material: list[Example]) -> Iterator[tuple[Example, Vowel]]:
     """Each example at its second moment, and some of them again with a fault that misleads a tracker."""
     generator = np.random.default_rng(0)
@@ -165,13 +185,14 @@ def fit_logistic(cases: list[tuple[dict[str, float], bool, float]]) -> dict[str,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with tokens.csv and wav/")
-    parser.add_argument("--keep-candidates", action="store_true", help="fit only the confidence")
+    parser.add_argument("--keep-candidates", action="store_true", help="keep the slowest part as it is")
     options = parser.parse_args()
     material = list(examples(options.data))
     fitted = json.loads(WEIGHTS.read_bytes())
     if not options.keep_candidates:
         fitted["candidates"] = fit_candidates(material)
         WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")
+    fitted["nucleus"] = fit_nucleus(options.data)
     WEIGHTS.write_text(json.dumps(fitted | fit_confidences(material), indent=2) + "\n")
     print(f"Wrote {WEIGHTS}.")
 

@@ -43,7 +43,7 @@ class FormantPath:
 
 @cache
 def weights(group: str) -> dict[str, float]:
-    """The fitted weights of the `candidates`, the `confidence` or the `pitch confidence` terms."""
+    """The fitted weights of a group of terms in weights.json."""
     return dict(json.loads(files(__package__).joinpath("weights.json").read_bytes())[group])
 
 

@@ -3,19 +3,20 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evosynth.analysis.formants import FormantPath
+from evosynth.analysis.formants import FormantPath, weights
 from evosynth.analysis.voicing import Voicing
 from evosynth.common.types import Flags, Floats
 
 # In this share of a vowel at either end, a reading takes in the neighbouring sound.
 _EDGE = 0.2
-# A diphthong has its nucleus about this far in.
-_EARLY = 0.17
 # Readings that differ by more than this, in log frequency, are of different qualities.
-_SAME_QUALITY = 0.14
+_SAME_QUALITY = 0.13
+# F1 and F2 in the middle of the vowel space, and how much each counts in a distance from there.
+_CENTRE, _STRETCH = np.array([550.0, 1650.0]), np.array([1.0, 1.5])
 _SHORTLIST = 100
 # A middle that is this many decibels below the rest is a pause, and the bounds are not a vowel's.
 _PAUSE = 30.0
+_FAINT = 15.0
 
 
 def _position(voicing: Voicing, times: Floats | float) -> Floats:
@@ -37,31 +38,52 @@ def eligible_frames(voicing: Voicing) -> Flags:
 
 
 def steadiest(voicing: Voicing, path: FormantPath) -> float:
-    """The central moment that is most like those at which the vowel's nucleus may lie."""
-    costs = _nucleus_costs(voicing, path)
+    """The central moment that reads most like those at which the vowel's nucleus may lie."""
+    is_faint = (voicing.strength == 0).astype(float) + (voicing.decibels < voicing.decibels.max() - _FAINT)
+    terms = nucleus_terms(voicing, path)
+    costs = 4 * is_faint + sum(weight * terms[name] for name, weight in weights("nucleus").items())
+    costs -= 5 * _stillness(path)
     nuclei = costs.argsort(kind="stable")[:_SHORTLIST]
     eligible = np.flatnonzero(eligible_frames(voicing))
     moments = eligible[costs[eligible].argsort(kind="stable")[:_SHORTLIST]]
-    neighbours = sliding_window_view(np.pad(np.log(path.formants), ((1, 1), (0, 0)), mode="edge"), 3, axis=0)
-    readings = np.median(neighbours, axis=2)
+    readings = _readings(path)
     gaps = np.abs(readings[moments, None] - readings[nuclei]).max(axis=2)
-    chances = np.exp((costs.min() - costs[nuclei]) / 1.5)
-    unlikeness = -np.expm1(-((gaps / _SAME_QUALITY) ** 2)) @ chances / chances.sum()
-    # Among moments that read alike, the clearest is taken.
-    return float(voicing.times[moments[(unlikeness + 0.005 * costs[moments]).argmin()]])
+    chances = np.exp(costs.min() - costs[nuclei])
+    unlikeness = -np.expm1(-((gaps / _SAME_QUALITY) ** 4)) @ chances / chances.sum()
+    # Among moments that read alike, the likeliest nucleus is taken.
+    return float(voicing.times[moments[(unlikeness + 0.02 * costs[moments]).argmin()]])
 
 
-def _nucleus_costs(voicing: Voicing, path: FormantPath) -> Floats:
-    """Low where a loud, clear voice moves least, with a bounded preference for an early frame."""
-    padded = np.pad(np.log(path.formants), ((2, 2), (0, 0)), mode="reflect", reflect_type="odd")
-    # F1 counts for less, because it wobbles as harmonics pass through it.
-    movement = sliding_window_view(padded, 5, axis=0).std(axis=2) @ (15, 45, 45)
-    return np.asarray(
-        1.7 * np.log(movement + 0.03)
-        + np.minimum(60 * (_position(voicing, voicing.times) - _EARLY) ** 2, 6)
-        + 0.05 * (voicing.decibels.max() - voicing.decibels)
-        + 2 * (1 - path.share)
-        + 0.2 * path.cost
-        + 4 * (1 - voicing.strength)
-        + 10 * (voicing.strength == 0)
-    )
+def _stillness(path: FormantPath) -> Floats:
+    """Near 1 where F1 and F2 are held for 90 ms. That is rare in words, and outweighs any other sign."""
+    return np.asarray(np.exp(-((_movement(path, 4)[:, :2].sum(axis=1) / 0.012) ** 2)))
+
+
+def _movement(path: FormantPath, reach: int) -> Floats:
+    """The (frames, 3) deviation of log formants within so many frames."""
+    padded = np.pad(np.log(path.formants), ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
+    return np.asarray(sliding_window_view(padded, 2 * reach + 1, axis=0).std(axis=2))
+
+
+def _readings(path: FormantPath) -> Floats:
+    """The (frames, 3) log formants that measuring at each frame would give."""
+    padded = np.pad(np.log(path.formants), ((1, 1), (0, 0)), mode="edge")
+    return np.asarray(np.median(sliding_window_view(padded, 3, axis=0), axis=2))
+
+
+def nucleus_terms(voicing: Voicing, path: FormantPath) -> dict[str, Floats]:
+    """What tells a vowel's nucleus, by frame. benchmarks/tune_measuring.py sets the weights.
+
+    It is steady and clear, tends to come early, and lies further out in the vowel space than the transitions.
+    """
+    # F1 wobbles even in a steady vowel, as harmonics pass through it.
+    movement = np.log(_movement(path, 2) + np.array([0.005, 0.002, 0.002]))
+    position = _position(voicing, voicing.times)
+    return {f"F{n + 1} moves": movement[:, n] for n in range(3)} | {
+        "in the onset": np.maximum(0.15 - position, 0),
+        "position": position,
+        "in the offset": np.maximum(position - 0.6, 0),
+        "cost": path.cost,
+        "weakness": 1 - voicing.strength,
+        "outwardness": np.linalg.norm((_readings(path)[:, :2] - np.log(_CENTRE)) * _STRETCH, axis=1),
+    }
