@@ -14,7 +14,7 @@ from evosynth.analysis.vowel import Choices
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Progress
 from evosynth.corpus.store import Store
-from evosynth.corpus.tasks import Analysis, MeasureTask, read_clips, run_measuring
+from evosynth.corpus.tasks import Analysis, MeasureTask, digest, read_clips, run_measuring
 from evosynth.corpus.tokens import Token
 
 Priors = Mapping[str, TalkerPrior | None]
@@ -25,13 +25,21 @@ Spread = Callable[..., Any]
 def measure_corpus(
     tokens: Sequence[Token], fixed: Choices, store: Store, spread: Spread, progress: Progress
 ) -> dict[str, Analysis]:
-    """By id, for the tokens that need measuring. `fixed` holds what the user set for all of them."""
+    """By id, for the tokens with sound to measure. `fixed` holds what the user set for all of them."""
 
     def run_pass(stage: str, chosen: Sequence[Token], priors: Priors | None) -> dict[str, Analysis]:
         return _run_pass(
             chosen, fixed, priors, store, spread, lambda done: progress(stage, done, len(chosen))
         )
 
+    standing = {
+        token.id: Analysis(digest(token.measured), measurement=token.measured)
+        for token in tokens
+        if token.measured
+    }
+    for analysis in standing.values():  # They are stored, so that this table can be corrected in its turn.
+        if not store.analysis(analysis.key):
+            store.add_analysis(analysis)
     tokens = [token for token in tokens if token.needs_measuring]
     counts = Counter(token.talker for token in tokens)
     pooled = [token for token in tokens if token.talker and counts[token.talker] >= FEWEST_TOKENS]
@@ -41,7 +49,7 @@ def measure_corpus(
         if (summary := first[token.id].summary) is not None:
             summaries[token.talker].append(summary)
     priors = {talker: _coarse(pool_talker(found)) for talker, found in summaries.items()}
-    return run_pass("Measuring", tokens, priors)
+    return standing | run_pass("Measuring", tokens, priors)
 
 
 def _coarse(prior: TalkerPrior | None) -> TalkerPrior | None:

@@ -74,8 +74,9 @@ def token_row(token: Token, out: Path) -> Row:
 
 def target_row(target: Target, token: Token) -> Row:
     found = target.measurement
-    flags = [*(found.flags if found else ()), *([TYPED] if token.path and any(token.typed) else [])]
-    row = {"status": "measured", **target_cells(target.hertz), "flags": " ".join(flags)}
+    flags = [*(found.flags if found else token.flags), *([TYPED] if token.path and any(token.typed) else [])]
+    row = {"status": "measured", **target_cells(target.hertz), "flags": " ".join(dict.fromkeys(flags))}
+    row["confidence"] = token.confidence
     if found:
         row |= {name: getattr(found, name) for name in ("channel", "start", "end", "at", "confidence")}
         row["target_ceiling"] = found.ceiling

@@ -12,6 +12,7 @@ from typing import IO, Any
 import msgspec
 
 from evosynth import __version__
+from evosynth.analysis.measure import Measurement
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import EARLIER, PAGE, OutputFolder, reading, write_atomically, written_entries
 from evosynth.common.moves import all_or_none, files_under, free_name, is_taken, remove_emptied
@@ -23,6 +24,7 @@ from evosynth.results.table import TABLE, TARGET_COLUMNS
 TOKENS = "tokens"
 SPARE_TABLE = "results-new.csv"
 _PRIVATE, _STAMP, _REPLACED = ".batch", ".token.json", "replaced"
+_JOURNAL = f"{_PRIVATE}/measurements.jsonl"
 ENTRIES = (TABLE, PAGE, TOKENS, EARLIER, _PRIVATE)
 _FORMAT = 2
 
@@ -63,14 +65,10 @@ class Store:
         self.notes: list[str] = []
         self._journal = journal
         self._state = _read_state(path)
-        self._analyses: dict[str, Analysis] = {}
         journal.seek(0)
-        line = b"\n"
-        for line in journal:
-            with suppress(msgspec.DecodeError, UnicodeDecodeError):  # A kill can cut the last line short.
-                analysis = msgspec.json.decode(line, type=Analysis)
-                self._analyses[analysis.key] = analysis
-        if not line.endswith(b"\n"):
+        self._analyses = {analysis.key: analysis for analysis in _analyses_in(journal)}
+        journal.seek(max(journal.tell() - 1, 0))
+        if journal.read(1) not in (b"", b"\n"):
             journal.write(b"\n")
 
     @property
@@ -247,7 +245,7 @@ def open_store(
         earlier = {row[0] for row in _targets((out / TABLE).read_bytes())} if (out / TABLE).exists() else None
         if earlier and earlier.isdisjoint(name.removeprefix("'") for name in identifiers):
             raise EvosynthError(f"{out} holds the results of other tokens; {advice}.")
-    journal_path = out / _PRIVATE / "measurements.jsonl"
+    journal_path = out / _JOURNAL
     with folder.claimed(*ENTRIES):
         journal_path.parent.mkdir(exist_ok=True)
         with journal_path.open("a+b" if folder.resumes else "w+b") as journal:
@@ -260,6 +258,19 @@ def open_store(
                     f"Tokens that evosynth {folder.begun_by} finished are kept; --overwrite does all again."
                 )
             yield store
+
+
+def stored_measurements(out: Path) -> list[Measurement]:
+    """All that the batch in `out` has made; none if there is no batch."""
+    with suppress(OSError), (out / _JOURNAL).open("rb") as journal:
+        return [analysis.measurement for analysis in _analyses_in(journal) if analysis.measurement]
+    return []
+
+
+def _analyses_in(journal: IO[bytes]) -> Iterator[Analysis]:
+    for line in journal:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # A kill can cut the last line short.
+            yield msgspec.json.decode(line, type=Analysis)
 
 
 def _read_state(out: Path) -> State:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evosynth.analysis.labels import matching_labels, user_pattern, vowel_labels
+from evosynth.analysis.measure import Measurement
 from evosynth.common.errors import require_between
 from evosynth.common.folders import printable
 
@@ -38,6 +39,11 @@ class Token:
     at: float | None = None
     typed: tuple[float | None, ...] = (None, None, None, None)
     """Those of F0–F3 that are given, and so not measured."""
+    measured: Measurement | None = None
+    """The measurement behind a row of an earlier results.csv that was left as it was."""
+    flags: tuple[str, ...] = ()
+    confidence: float | None = None
+    """Those in an earlier results.csv, if it was parted from its measurements."""
     fault: str = ""
     """Why nothing can be done with it."""
     carried: dict[str, str] = field(default_factory=dict)
@@ -45,7 +51,7 @@ class Token:
 
     @property
     def needs_measuring(self) -> bool:
-        return not self.fault and self.path is not None and None in self.typed
+        return not self.fault and self.path is not None and None in self.typed and not self.measured
 
     @property
     def duration(self) -> float | None:

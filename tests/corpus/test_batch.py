@@ -238,6 +238,26 @@ def test_corrected_results_serve_as_input_and_are_never_overwritten(root):
     assert [kept.read_bytes() for kept in (root / "out/earlier").iterdir()] == [edited]
 
 
+def test_correcting_one_row_leaves_the_others_as_they_were(tmp_path, record):
+    for letter in "aeo":
+        record(tmp_path / f"corpus/{letter}.wav", letter, [8])
+    first = batch(tmp_path / "corpus", tmp_path / "0", measure_only=True, jobs=1).table
+    assert "clipped" in first.loc[2, "flags"]
+    for row in range(2):
+        path = tmp_path / f"{row}/results.csv"
+        table = pd.read_csv(path)
+        table.loc[row, "target_f2"] += 50
+        table.to_csv(path, index=False)
+        last = batch(path, tmp_path / f"{row + 1}", measure_only=True, jobs=1).table
+    assert last["flags"].tolist()[:2] == ["typed", "typed"] and last["confidence"][:2].isna().all()
+    pd.testing.assert_series_equal(last.loc[2], first.loc[2])
+
+    shutil.rmtree(tmp_path / "2/.batch")
+    parted = batch(tmp_path / "2/results.csv", tmp_path / "3", measure_only=True, jobs=1).table
+    assert parted.loc[2, "confidence"] == first.loc[2, "confidence"]
+    assert parted.loc[2, "flags"] == first.loc[2, "flags"] + " typed"
+
+
 def test_typed_formants_are_fitted_and_a_bad_row_fails_alone(tmp_path, cli):
     (tmp_path / "typed.csv").write_text(
         "id,f0,f1,f2,f3\nSchwa,120,500,1500,2500\nb,120,1500,500,2500\nc,120,,1,2\n"
