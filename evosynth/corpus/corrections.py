@@ -1,4 +1,4 @@
-"""An earlier results.csv as input: which of its rows were corrected, and which stand as they were measured."""
+"""An earlier results.csv as input: which rows were corrected, and which stand as they were measured."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -18,7 +18,7 @@ from evosynth.common.folders import EARLIER, PAGE, OutputFolder, reading, write_
 from evosynth.common.moves import all_or_none, files_under, free_name, is_taken, remove_emptied
 from evosynth.common.records import read_record, to_json
 from evosynth.corpus.tasks import Analysis, Fitted
-from evosynth.corpus.tokens import folder_name
+from evosynth.corpus.tokens import ascii_folder_name, folder_name
 from evosynth.results.table import TABLE, TARGET_COLUMNS
 
 TOKENS = "tokens"
@@ -55,6 +55,11 @@ class Stamp(msgspec.Struct, frozen=True, kw_only=True):
 def token_folder(identifier: str) -> str:
     """Relative to results.csv."""
     return f"{TOKENS}/{folder_name(identifier)}"
+
+
+def _folder_names(identifier: str) -> list[str]:
+    """Those under which a token's fit may be stored."""
+    return list(dict.fromkeys((ascii_folder_name(identifier), folder_name(identifier))))
 
 
 class Store:
@@ -123,14 +128,16 @@ class Store:
 
     def fitted_row(self, identifier: str, key: str) -> dict[str, Any] | None:
         """The row of a whole folder that answers `key`, brought back from earlier/ if it is there."""
-        folder = self.path / token_folder(identifier)
-        if (row := _whole_row(folder, key)) is not None:
-            return row
-        self._put_aside(folder)
-        aside = self._aside(folder, key)
-        if (row := _whole_row(aside, key)) is not None:
-            self._move_fit(aside, folder)
-        return row
+        for name in _folder_names(identifier):
+            folder = self.path / TOKENS / name
+            if (row := _whole_row(folder, key)) is not None:
+                return row
+            self._put_aside(folder)
+            aside = self._aside(folder, key)
+            if (row := _whole_row(aside, key)) is not None:
+                self._move_fit(aside, folder)
+                return row
+        return None
 
     def add_fit(self, fitted: Fitted) -> None:
         stage = self.path / _PRIVATE / "partial"
@@ -144,7 +151,7 @@ class Store:
         self._move_fit(stage, self.path / token_folder(fitted.identifier))
 
     def keep_only(self, identifiers: Iterable[str]) -> None:
-        names = {folder_name(identifier) for identifier in identifiers}
+        names = {name for identifier in identifiers for name in _folder_names(identifier)}
         for folder in self._token_folders():
             if folder.name not in names:
                 self._put_aside(folder)

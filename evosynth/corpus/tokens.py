@@ -15,6 +15,7 @@ from evosynth.common.errors import require_between
 from evosynth.common.folders import printable
 
 TOO_SHORT = "Too short"
+_SYMBOL_CATEGORY = re.compile("L.|M.|N.|Sk")  # letters, diacritics, digits and tone letters
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
 
 
@@ -136,11 +137,33 @@ def with_unique_ids(tokens: Iterable[Token]) -> list[Token]:
 def folder_name(identifier: str) -> str:
     """A name that every file system allows and tells apart from that of any other id, whatever its case.
 
-    >>> folder_name("m02ae"), folder_name("../Ann/É")
-    ('m02ae', 'ann_e~b40420b4ea')
+    >>> folder_name("m02ae"), folder_name("ɛ̃ː"), folder_name("../Ann/É")
+    ('m02ae', 'ɛ̃ː', 'ann_é~b40420b4ea')
     """
+    if identifier.isascii():
+        return ascii_folder_name(identifier)
+    # macOS and Windows take names that differ only in case, or in how accents are encoded, for the same.
+    folded = unicodedata.normalize("NFC", identifier.upper().casefold())
+    letters = "".join(
+        letter if letter == "-" or _SYMBOL_CATEGORY.fullmatch(unicodedata.category(letter)) else "_"
+        for letter in folded
+        if letter not in "^`"
+    )
+    stem = _shortened(letters)
+    return identifier if stem == identifier else _with_digest(stem, identifier)
+
+
+def ascii_folder_name(identifier: str) -> str:
+    """Version 0.1.0 named every folder this way, and those folders keep their names."""
     if _PLAIN_NAME.fullmatch(identifier):
         return identifier
     letters = unicodedata.normalize("NFKD", identifier).encode("ascii", "ignore").decode().lower()
-    stem = re.sub(r"[^a-z0-9-]+", "_", letters)[-48:].strip("_-")
+    return _with_digest(_shortened(re.sub(r"[^a-z0-9-]+", "_", letters)), identifier)
+
+
+def _shortened(letters: str) -> str:
+    return letters[-48:].strip("_-")
+
+
+def _with_digest(stem: str, identifier: str) -> str:
     return f"{stem or 'token'}~{hashlib.sha256(identifier.encode()).hexdigest()[:10]}"

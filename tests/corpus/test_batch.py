@@ -12,6 +12,7 @@ import pytest
 
 import evosynth
 from evosynth.common.errors import EvosynthError
+from evosynth.corpus.tokens import ascii_folder_name
 from evosynth.report.batch import batch
 
 QUICK = {"generations": 0, "duration": 0.1}
@@ -256,6 +257,22 @@ def test_correcting_one_row_leaves_the_others_as_they_were(tmp_path, record):
     parted = batch(tmp_path / "2/results.csv", tmp_path / "3", measure_only=True, jobs=1).table
     assert parted.loc[2, "confidence"] == first.loc[2, "confidence"]
     assert parted.loc[2, "flags"] == first.loc[2, "flags"] + " typed"
+
+
+def test_folders_that_were_named_in_ascii_still_count_as_finished(tmp_path, monkeypatch):
+    def run(*rows):
+        (tmp_path / "t.csv").write_text("\n".join(["id,f0,f1,f2,f3", *rows]), encoding="utf-8")
+        return batch(tmp_path / "t.csv", tmp_path / "out", jobs=1, **QUICK)
+
+    first, second = "ɛ,120,550,1800,2500", "ɔ,120,550,900,2500"
+    with monkeypatch.context() as patch:
+        patch.setattr("evosynth.corpus.store.folder_name", ascii_folder_name)
+        (wav,) = run(first).table["wav"]
+    result = run(first, second)
+    assert (result.fitted, result.table["wav"].tolist()) == (1, [wav, "tokens/ɔ/vowel.wav"])
+    assert wav.startswith("tokens/token~") and all(
+        (tmp_path / "out" / w).exists() for w in result.table["wav"]
+    )
 
 
 def test_typed_formants_are_fitted_and_a_bad_row_fails_alone(tmp_path, cli):

@@ -166,6 +166,13 @@ def test_a_table_that_cannot_be_meant_is_refused(tmp_path, text, cause):
         tokens(tmp_path / "list.csv")
 
 
+def test_folder_names_keep_ipa():
+    ids = ["ɛ", "ɑ̃ː", "ə˞", "a˥˩", "ʊ_0001500", "啊", "aɪ̯"]
+    assert [folder_name(identifier) for identifier in ids] == ids
+    assert folder_name("Ann/ɛ: ").startswith("ann_ɛ~")
+    assert len({folder_name(name).upper() for name in ("ɛ", "Ɛ", "ı", "i", "ß", "ss")}) == 6
+
+
 def test_folder_names_are_safe_and_differ_whatever_the_case():
     ids = [
         "a",
@@ -185,7 +192,7 @@ def test_folder_names_are_safe_and_differ_whatever_the_case():
     ]
     names = [folder_name(identifier) for identifier in ids]
     assert len({name.casefold() for name in names}) == len(ids)
-    assert all(set(name) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-~") for name in names)
+    assert all(set(name) <= set("abcdeéfghijklmnopqrstuvwxyz0123456789_-~") for name in names)
     assert all(len(name) <= 60 and name[0].isalnum() and name != "nul" for name in names)
 
 
