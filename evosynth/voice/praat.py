@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import parselmouth
 
-from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
 from evosynth.voice.muscles import Artword
 from evosynth.voice.praat_files import artword_text, speaker_text
@@ -90,29 +89,6 @@ def delivered_wav(recipe: Recipe) -> bytes:
     with _laid_out(recipe.files()) as script:
         parselmouth.praat.run_file(str(script))
         return script.with_name("remade.wav").read_bytes()
-
-
-def interval_tiers(path: Path) -> list[tuple[str, list[tuple[float, float, str]]]]:
-    """The name of each interval tier in a TextGrid file, with the start, end and label of its intervals."""
-    call = parselmouth.praat.call
-    try:
-        grid = parselmouth.read(str(path))
-        tiers = []
-        for tier in range(1, call(grid, "Get number of tiers") + 1):
-            if call(grid, "Is interval tier", tier):
-                intervals = [
-                    (
-                        call(grid, "Get start time of interval", tier, number),
-                        call(grid, "Get end time of interval", tier, number),
-                        call(grid, "Get label of interval", tier, number),
-                    )
-                    for number in range(1, call(grid, "Get number of intervals", tier) + 1)
-                ]
-                tiers.append((call(grid, "Get tier name", tier), intervals))
-    except parselmouth.PraatError as error:
-        cause = str(error).splitlines()[0].rstrip(".")
-        raise EvosynthError(f"{path} is not a TextGrid that Praat can read: {cause}.") from error
-    return tiers
 
 
 def _synthesis_script(recipe: Recipe) -> str:
