@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from evosynth.analysis.confidence import formant_confidence, pitch_confidence
+from evosynth.analysis.decoding import WRONG_LENGTH
 from evosynth.analysis.moment import is_central
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
-from evosynth.analysis.vowel import Choices, Recording, Vowel, analyse
+from evosynth.analysis.vowel import Choices, Measurable, Vowel, analyse
 from evosynth.common.types import Floats
 
 DOUBTFUL_BELOW = 0.8
@@ -27,6 +28,7 @@ FLAGS = {
     "saturated": "the recording is overdriven, and its peaks were restored before measuring",
     "narrow-band": "the recording's treble ends close to F3",
     "several-vowels": "there is more than one vowel; choose another with --at, or --start and --end",
+    WRONG_LENGTH: "the file's header misstates its length, so check that the recording is whole",
 }
 
 
@@ -71,7 +73,7 @@ class VowelTrack:
 
 
 def measure(
-    recording: Recording,
+    recording: Measurable,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -82,8 +84,9 @@ def measure(
     pitch_ceiling: float | None = None,
     prior: TalkerPrior | None = None,
 ) -> Measurement:
-    """Measure the vowel in a file or an `Audio`. Whatever is not given is chosen for this token.
+    """Measure the vowel in a file, a `parselmouth.Sound` or a pair (samples, rate).
 
+    Whatever is not given is chosen for this token.
     With a `ceiling`, the formants are plain Praat's at that ceiling. `prior` comes from `pool_talker`.
 
     >>> vowel = measure("word.wav", start=0.12, end=0.38)  # doctest: +SKIP
@@ -103,7 +106,7 @@ def measure(
 
 
 def summarise_token(
-    recording: Recording,
+    recording: Measurable,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -121,7 +124,7 @@ def summarise_token(
 
 
 def track_vowel(
-    recording: Recording,
+    recording: Measurable,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -194,6 +197,7 @@ def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
         "saturated": vowel.squashed > _NOTABLY_SQUASHED,
         "narrow-band": formants[2] > 0.8 * vowel.band,
         "several-vowels": voicing.has_rival and (choices.start is None or choices.end is None),
+        WRONG_LENGTH: WRONG_LENGTH in vowel.audio.flags,
     }
     f1, f2, f3 = formants.round(1).tolist()
     return Measurement(

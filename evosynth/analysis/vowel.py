@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
+from typing import TypeAlias, cast
 
 import numpy as np
 
-from evosynth.analysis.audio import Audio, audio_info, read_audio, require_times
+from evosynth.analysis.audio import Audio, Recording, audio_info, read_audio, require_times
 from evosynth.analysis.candidates import CEILINGS, size_for_pitch
 from evosynth.analysis.channels import choose_channel
 from evosynth.analysis.clipping import clipped_samples, declip
@@ -19,7 +19,7 @@ from evosynth.analysis.talkers import TalkerPrior
 from evosynth.analysis.tracks import WINDOW, formant_track
 from evosynth.analysis.voicing import STEP, Voicing, find_voicing, no_vowel
 from evosynth.common.errors import EvosynthError, require_between
-from evosynth.common.types import AnyPath, Floats
+from evosynth.common.types import Floats
 
 LONGEST = 60.0
 SHORTEST = 0.02
@@ -33,8 +33,8 @@ _ENOUGH_FRAMES = 100
 _HALF_STRETCH = 0.016
 _GIVE_TIMES = "say where the vowel is with --start and --end"
 
-Recording = AnyPath | Audio | Sequence[Audio]
-"""A file, a sound, or the channels of one to choose from, loudest first."""
+Measurable: TypeAlias = Recording | Sequence[Audio]
+"""A recording, or the channels of one to choose from, loudest first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +96,7 @@ class Vowel:
         return float(CEILINGS[(misfit + 0.3 * np.abs(np.log(CEILINGS / natural))).argmin()])
 
 
-def analyse(recording: Recording, choices: Choices, prior: TalkerPrior | None, *, whole: bool) -> Vowel:
+def analyse(recording: Measurable, choices: Choices, prior: TalkerPrior | None, *, whole: bool) -> Vowel:
     """Find and track the vowel: all of it if `whole`, and otherwise at most a second."""
 
     def find(audio: Audio, bounds: tuple[float, float] | None) -> Voicing:
@@ -120,16 +120,19 @@ def analyse(recording: Recording, choices: Choices, prior: TalkerPrior | None, *
     return Vowel(repaired, voicing, path, formants, band, float(clipped.mean()), squashed, at, prior)
 
 
-def _channels(recording: Recording, choices: Choices) -> Iterator[Audio]:
+def _channels(recording: Measurable, choices: Choices) -> Iterator[Audio]:
     """The needed part of each channel that may hold the vowel, loudest first."""
-    if isinstance(recording, str | PathLike):
-        info = audio_info(recording)
-        first, last = needed_span(str(recording), 0.0, info.duration, choices)
+    if isinstance(recording, Audio):
+        recording = [recording]
+    if not (isinstance(recording, Sequence) and recording and isinstance(recording[0], Audio)):
+        whole = cast(Recording, recording)
+        info = audio_info(whole)
+        first, last = needed_span(info.name, info.start, info.start + info.duration, choices)
         numbers = range(1, info.channels + 1) if choices.channel is None else [choices.channel]
-        channels = [read_audio(recording, start=first, end=last, channel=number) for number in numbers]
+        channels = [read_audio(whole, start=first, end=last, channel=number) for number in numbers]
         yield from sorted(channels, key=lambda audio: -audio.samples.var())
         return
-    for audio in [recording] if isinstance(recording, Audio) else recording:
+    for audio in cast(Sequence[Audio], recording):
         if not np.isfinite(audio.samples).all():
             raise EvosynthError(f"{audio.name} is damaged: some of its samples are not numbers.")
         yield audio.between(*needed_span(audio.name, audio.start, audio.end, choices))

@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from evosynth.analysis.audio import annotation_lag, audio_info, read_audio, wav_bytes
+from evosynth.analysis.measure import measure
 from evosynth.common.errors import EvosynthError
 
 
@@ -155,3 +156,19 @@ def test_a_file_is_known_by_its_content_and_not_its_name(vowel, saved, tmp_path)
         path = saved(vowel(), real)
         expected = read_audio(path).samples
         assert np.array_equal(read_audio(path.rename(tmp_path / named)).samples, expected)
+
+
+def test_sound_in_memory_is_measured_like_its_file(vowel, saved):
+    path = saved(vowel())
+    sound, expected = parselmouth.Sound(str(path)), measure(path, start=0.1, end=0.4)
+    assert measure(sound, start=0.1, end=0.4) == measure(soundfile.read(path), start=0.1, end=0.4) == expected
+    sound.shift_times_by(10)
+    later = measure(sound, start=10.1, end=10.4)
+    assert (later.at - 10, later.f2) == pytest.approx((expected.at, expected.f2), rel=0.01)
+
+
+def test_a_measurement_is_flagged_if_the_header_had_no_length(vowel, saved):
+    path = saved(vowel())
+    whole = measure(path)
+    path.write_bytes(path.read_bytes()[:40] + bytes(4) + path.read_bytes()[44:])
+    assert (measure(path).f2, measure(path).flags) == (whole.f2, (*whole.flags, "wrong-length"))
