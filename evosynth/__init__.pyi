@@ -9,13 +9,13 @@ from .emergence.rendering import render as render
 from .emergence.settings import Imitation as Imitation
 from .emergence.settings import Neural as Neural
 from .emergence.store import read_experiment as read_experiment
-from .evolution.fit import fit as fit
+from .copysynth.fit import fit as fit
 from .evolution.lab.run import GaRun as GaRun
 from .evolution.lab.run import ga as ga
 from .evolution.lab.study import study as study
-from .evolution.moving.glide import glide as glide
-from .evolution.moving.glide import glide_through as glide_through
-from .evolution.stepping.continuum import continuum as continuum
+from .copysynth.glide import glide as glide
+from .copysynth.glide import glide_through as glide_through
+from .copysynth.continuum import continuum as continuum
 from .grounding.evaluation import evaluate_grounding as evaluate_grounding
 from .grounding.language import make_language as make_language
 from .grounding.model import GroundSettings as GroundSettings

@@ -2,10 +2,7 @@
 
 import copy
 import itertools
-import random
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,9 +10,9 @@ import numpy as np
 from deap import base, tools
 
 from evosynth.common.types import Floats
+from evosynth.evolution.generators import random, seeded
 
 _SMALLEST_ERROR = 1e-12
-_global_generators = threading.RLock()
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
@@ -73,8 +70,6 @@ class Breeding:
     mutate: Callable[[Individual], object]
     low: Floats
     high: Floats
-    guide: Callable[[Population], None] = lambda children: None
-    """A last change to all the children at once, in place."""
     one_child: bool = False
     """Whether a pair of parents has one child, and not two that complement each other."""
 
@@ -89,7 +84,6 @@ class Breeding:
         for child in children:
             self.mutate(child)
             child[:] = np.clip(child, self.low, self.high).tolist()
-        self.guide(children)
         return [*tools.selBest(population, self.elite), *children]
 
 
@@ -108,19 +102,5 @@ def evolve(population: Population, *, evaluate: Evaluate, breed: Breed, seed: in
             individual.error, individual.evidence = known[row.tobytes()]
             individual.fitness.values = (1 / max(individual.error, _SMALLEST_ERROR),)
         yield Generation(number, population, len(known))
-        with seeded_globals(seed, number):
+        with seeded(seed, number):
             population = breed(population)
-
-
-@contextmanager
-def seeded_globals(*entropy: int) -> Iterator[None]:
-    """Lend the global generators, which DEAP draws from, to one run, and then put them back."""
-    with _global_generators:
-        python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-        random.seed(repr(entropy))
-        np.random.seed(entropy)  # noqa: NPY002
-        try:
-            yield
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)  # noqa: NPY002

@@ -1,5 +1,6 @@
 """What a fit is."""
 
+import hashlib
 import math
 from typing import Any, Literal, Self
 
@@ -7,7 +8,9 @@ import msgspec
 import numpy as np
 
 from evosynth import __version__
+from evosynth.analysis.likeness import VoiceQuality
 from evosynth.analysis.measure import Measurement
+from evosynth.common.records import to_json
 from evosynth.common.types import Floats
 from evosynth.voice.muscles import INERT_MUSCLES, Artword, Breath, settings_to_genes
 from evosynth.voice.praat import PRAAT_VERSION, Recipe
@@ -87,11 +90,24 @@ class Tracks(msgspec.Struct, frozen=True, kw_only=True):
         return np.array([[frame.hertz for frame in side] for side in (self.target, self.achieved)])
 
 
+class Likeness(msgspec.Struct, frozen=True):
+    """How like its recording a copy is, in decibels."""
+
+    distance: float
+    """Between their spectra in 24 mel bands: at the moment measured or, if they move, over time."""
+    original: VoiceQuality
+    copy: VoiceQuality
+    original_levels: list[float]
+    copy_levels: list[float]
+    """Of those bands, after the one gain that the distance allows."""
+
+
 class FitResult(msgspec.Struct, frozen=True, kw_only=True):
     """A sound from Praat, the settings that make it, and how near it came to its target."""
 
     format: int = FORMAT
     name: str
+    label: str = ""
     status: Literal["matched", "approximate"]
     reason: str
     """Why the status is approximate; otherwise empty."""
@@ -100,6 +116,7 @@ class FitResult(msgspec.Struct, frozen=True, kw_only=True):
     """Medians over the middle half of the delivered WAV, with five formants below `ceiling`."""
     error: float | None
     """The mean absolute relative error of F1–F3, as a fraction; for a moving vowel, along its tracks."""
+    likeness: Likeness | None = None
     genes: dict[str, float]
     inert: tuple[str, ...] = INERT_MUSCLES
     via_points: tuple[ViaPoint, ...] = ()
@@ -114,6 +131,14 @@ class FitResult(msgspec.Struct, frozen=True, kw_only=True):
     duration: float
     """Of the delivered sound, after the trim."""
     rms: float | None = None
+    high_pass: float | None = None
+    """The only filter, in hertz. A steady vowel has none."""
+    stem: Literal["vowel", "speech"] = "vowel"
+    """Of its files' names: "speech" for the result of `copy`."""
+    flaws: tuple[Segment, ...] = ()
+    """The stretches of running speech that were copied badly, each named by what is wrong."""
+    labels: tuple[Segment, ...] = ()
+    """From the recording's TextGrid."""
     seed: int
     settings: dict[str, Any]
     measurement: Measurement | None = None
@@ -129,6 +154,21 @@ class FitResult(msgspec.Struct, frozen=True, kw_only=True):
     original: bytes = b""
     """The recorded vowel as a WAV, for the report. A result that was loaded does not have it."""
     alternatives: tuple["FitResult", ...] = ()
+    seal: str = ""
+    """A digest of the sound and of the settings that made it."""
+
+    def __post_init__(self) -> None:
+        if self.wav and not self.seal:
+            msgspec.structs.force_setattr(self, "seal", self._digest())
+
+    def _digest(self) -> str:
+        making = self.genes, self.via_points, self.speaker, self.breath, self.trim, self.duration, self.rms
+        return hashlib.sha256(to_json([*making, self.high_pass, self.seed]) + self.wav).hexdigest()
+
+    @property
+    def is_as_spoken(self) -> bool:
+        """Whether the settings are still those that made the sound."""
+        return self.seal == self._digest()
 
     def __repr__(self) -> str:
         return f"FitResult({self.name!r}, {self.status}, target={self.target}, achieved={self.achieved})"
@@ -140,4 +180,4 @@ class FitResult(msgspec.Struct, frozen=True, kw_only=True):
         times = np.array([point.time for point in points])
         genes = np.array([settings_to_genes(point.genes) for point in points])
         artword = Artword.through(times, genes, duration=self.trim + self.duration, breath=self.breath)
-        return Recipe(artword, self.speaker, self.seed, self.trim, self.rms)
+        return Recipe(artword, self.speaker, self.seed, self.trim, self.rms, self.high_pass, self.stem)

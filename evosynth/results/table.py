@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from evosynth.common.types import Floats
-from evosynth.results.folder import WAV
 from evosynth.results.result import FitResult
 from evosynth.voice.muscles import MUSCLES
 
@@ -33,7 +32,7 @@ def result_row(result: FitResult, *, identifier: str, folder: str) -> dict[str, 
         "reason": result.reason,
         **target_cells(target),
         **dict(zip(ACHIEVED_COLUMNS, achieved.round(2).tolist(), strict=True)),
-        "wav": str(PurePosixPath(folder, WAV)),
+        "wav": str(PurePosixPath(folder, f"{result.stem}.wav")),
         **dict(zip(ERROR_COLUMNS, errors.round(5).tolist(), strict=True)),
         "flags": " ".join(result.measurement.flags if result.measurement else ()),
         "ceiling": result.ceiling,

@@ -60,6 +60,8 @@ class Breath:
 
     times: tuple[float, ...]
     lungs: tuple[float, ...]
+    pressures: tuple[float, ...] = ()
+    """The pascals in the lungs for which it was planned, if it was."""
 
 
 PAPER_BREATH = Breath(times=(0.0, 0.1), lungs=(0.15, 0.0))

@@ -28,6 +28,7 @@ RADIATION_RADIUS = 0.02
 MICROPHONE_DISTANCE = 0.4
 NOISE_SIZE = 2**14
 
+LUNG_TUBES = 12
 LOWER_FOLD, UPPER_FOLD, FIRST_TRACT, VELUM, LIPS, FIRST_NOSE, TUBE_COUNT = 29, 30, 31, 43, 57, 58, 72
 
 
@@ -43,12 +44,12 @@ class Tube:
     turbulence: Lanes  # at the junction on the left
     rest_gap: Lanes  # rest width plus the leak
     length: Lanes
+    depth: Lanes
+    pressure_gain: Lanes  # the push on the wall per unit of summed pressure
+    spring: Lanes  # 0 in the folds, where it follows a gene
+    retention: Lanes  # the share of the wall's speed that damping leaves after a step
     contact_spring: Lanes
     fold_spring: Lanes
-    depth: float
-    pressure_gain: float  # the push on the wall per unit of length and of summed pressure
-    spring: float  # 0 in the folds, where it follows a gene
-    retention: float  # the share of the wall's speed that damping leaves after a step
     viscous_loss: float  # 12μn² · Δt/2ρ
     branch_loss: float  # 0.3n · Δt/2ρ
     is_fold: bool
@@ -65,6 +66,7 @@ class Control:
 
 class Sample:
     pressure: Lanes
+    lung_gap: Lanes
 
 
 tube_at, control_at, sample_at = record_reader(Tube), record_reader(Control), record_reader(Sample)
@@ -118,7 +120,7 @@ def wall_step(tube: Tube, fold_stretch_sum: Lanes) -> Wall:
     stretch = tube.stretch
     gap = tube.rest_gap - stretch
     pressure_sum = tube.left_pressure + tube.right_pressure
-    push = tube.travel + tube.spring * stretch + tube.pressure_gain * tube.length * pressure_sum
+    push = tube.travel + tube.spring * stretch + tube.pressure_gain * pressure_sum
     travel = push * tube.retention
     drag = spread(0.0)
     if tube.is_fold:
@@ -322,9 +324,18 @@ def swept_volume(tubes: NDArray[np.void]) -> Lanes:
 
 
 @inlined
-def follow_muscles(tube: Tube, before: Control, after: Control, progress: float) -> None:
+def lung_gap(tubes: NDArray[np.void]) -> Lanes:
+    """The mean width of the lungs."""
+    total = spread(0.0)
+    for index in range(LUNG_TUBES):
+        total = total + tube_at(tubes, index).rest_gap - tube_at(tubes, index).stretch
+    return total * (1 / LUNG_TUBES)
+
+
+@inlined
+def follow_muscles(tube: Tube, before: Control, after: Control, progress: float, shift: Lanes) -> None:
     """Move the rest position between two control frames. The wall itself stays where it is."""
-    rest_gap = before.rest_gap + progress * (after.rest_gap - before.rest_gap)
+    rest_gap = before.rest_gap + progress * (after.rest_gap - before.rest_gap) + shift
     tube.stretch = tube.stretch + (rest_gap - tube.rest_gap)
     tube.rest_gap = rest_gap
     tube.contact_spring = before.contact_spring + progress * (after.contact_spring - before.contact_spring)
@@ -338,31 +349,37 @@ def simulate(
     frame_times: Floats,
     is_moving: Flags,
     oversampling: int,
+    holds_pressure: bool,
     noise: Floats,
     sound: NDArray[np.void],
 ) -> None:
     """Fill `sound` with the pressure at the microphone.
 
     `controls` is (frames, 72) and `is_moving` (frames, 72) says which tubes change on the way to the
-    next frame or from the last. `noise` holds NOISE_SIZE + 72 factors for turbulence.
+    next frame or from the last. `noise` holds NOISE_SIZE + 72 factors for turbulence. With `holds_pressure`,
+    the lungs' rest width shrinks by as much as their width has, so that air that leaves costs no pressure.
     """
     seconds = 1 / (RATE * oversampling)
     unit_length = SPEED_OF_SOUND * seconds
     reach = spread(unit_length / RADIATION_RADIUS)
     frame = draw = 0
+    first_gap = lung_gap(tubes)
     for sample in range(len(sound)):
         now = sample / RATE
         while frame + 2 < len(frame_times) and frame_times[frame + 1] <= now:
             frame += 1
         progress = (now - frame_times[frame]) / (frame_times[frame + 1] - frame_times[frame])
+        sample_at(sound, sample).lung_gap = gap = lung_gap(tubes)
         for index in range(TUBE_COUNT):
-            if is_moving[frame, index]:
+            is_held = holds_pressure and index < LUNG_TUBES
+            if is_held or is_moving[frame, index]:
                 before = frame * TUBE_COUNT + index
                 follow_muscles(
                     tube_at(tubes, index),
                     control_at(controls, before),
                     control_at(controls, before + TUBE_COUNT),
                     progress,
+                    gap - first_gap if is_held else spread(0.0),
                 )
         for substep in range(oversampling):
             is_heard = substep == (oversampling - 1) // 2

@@ -1,18 +1,15 @@
 """Praat's three speakers, and the constants by which one speaker differs from another."""
 
 import math
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
 
 TAILORED = "tailored"
 RATE = 22050
 SPEED_OF_SOUND = 353.0
-NOSE_WIDTHS = (18, 16, 14, 20, 23, 20, 35, 35, 30, 22, 16, 10, 12, 13)  # in the speaker's millimetres
 
 
 class Fold(msgspec.Struct, frozen=True):
@@ -21,6 +18,36 @@ class Fold(msgspec.Struct, frozen=True):
     thickness: float
     mass: float
     stiffness: float
+
+
+class Anatomy(msgspec.Struct, frozen=True):
+    """The fields of a Praat Speaker that shape tract and nose. Lengths are metres at size 1."""
+
+    lower_teeth_angle: float = -0.3
+    velum_y: float = 0.023
+    palate_radius: float = math.sqrt(0.031**2 + 0.023**2)
+    tip_length: float = 0.034
+    neutral_body_distance: float = 0.086
+    lower_teeth_radius: float = 0.113
+    cavity_dx1: float = -0.009
+    cavity_dx2: float = -0.004
+    cavity_dy: float = -0.011
+    lower_lip_dx: float = 0.010
+    lower_lip_dy: float = -0.004
+    alveoli_x: float = 0.024
+    alveoli_y: float = 0.0302
+    upper_teeth_x: float = 0.036
+    upper_teeth_y: float = 0.026
+    upper_lip_dx: float = 0.010
+    upper_lip_dy: float = 0.004
+    nose_length: float = 0.007  # of each of its 14 tubes
+    nose_depth: float = 0.014
+    nose_widths: tuple[float, ...] = tuple(
+        width / 1000 for width in (18, 16, 14, 20, 23, 20, 35, 35, 30, 22, 16, 10, 12, 13)
+    )
+
+
+DIMENSIONS = ("size", *Anatomy.__struct_fields__[:-3])
 
 
 class Speaker(msgspec.Struct, frozen=True):
@@ -32,18 +59,25 @@ class Speaker(msgspec.Struct, frozen=True):
     lower_fold: Fold
     upper_fold: Fold
     oversampling: int
-    pitch_range: tuple[float, float]
-    """Roughly what Cricothyroid spans in the main register, in hertz."""
+    pitch_range: tuple[float, float] | None = None
+    """Roughly what Cricothyroid spans in the main register, in hertz, if that is known."""
     glottis_range: tuple[float, float] = (-0.5, 0.5)
     """The glottal rest widths at which to look for a voice, in millimetres."""
+    anatomy: Anatomy = Anatomy()
 
     def nearest_f0(self, f0: float) -> float:
-        return min(max(f0, self.pitch_range[0]), self.pitch_range[1])
+        return min(max(f0, self.pitch_range[0]), self.pitch_range[1]) if self.pitch_range else f0
 
     @property
     def is_stock(self) -> bool:
-        """Whether the folds are Praat's own, which voice only in patches, and not tailored."""
-        return self.name != TAILORED
+        """Whether it is one of Praat's own."""
+        return self.name in SPEAKERS
+
+    @property
+    def dimensions(self) -> Floats:
+        """(18,) values of `DIMENSIONS`: the size, an angle, and the tract's lengths in metres."""
+        angle, *lengths = msgspec.structs.astuple(self.anatomy)[: len(DIMENSIONS) - 1]
+        return np.array([self.size, angle, *(length * self.size for length in lengths)])
 
     @property
     def millimetre(self) -> float:
@@ -64,57 +98,10 @@ SPEAKERS = {
 }
 
 
-def find_speaker(speaker: str | Speaker) -> Speaker:
-    """One of Praat's speakers by name; a Speaker is returned as it is."""
-    if isinstance(speaker, Speaker):
-        return speaker
-    if speaker.lower() not in SPEAKERS:
-        raise EvosynthError(f"There is no speaker {speaker!r}; choose male, female or child.")
-    return SPEAKERS[speaker.lower()]
-
-
-class _Folds(NamedTuple):
-    """Constants from a search for steady voicing and for formants that read true over many tract shapes."""
-
-    length: float
-    thicknesses: tuple[float, float]
-    stiffness: float  # of the lower fold, for a voice at 200 Hz
-    tuning: float  # the lower fold's natural frequency over F0
-    upper_mass: float  # over the lower's
-    upper_stiffness: float
-    glottis_range: tuple[float, float]
-
-
-_FIRM = _Folds(0.0105, (2.0e-3, 2.2e-3), 18.5, 0.5, 2.0, 0.85, (-0.23, -0.09))
-# With firm folds the second harmonic outweighs the first, and in a high voice it then passes for F1.
-_LIGHT = _Folds(0.0069, (2.5e-3, 2.2e-3), 24.0, 0.43, 0.58, 0.8, (0.10, 0.22))
-HIGH_VOICE = 170.0
-SIZES = (0.5, 1.6)
-"""The smallest and the largest tailored speaker."""
-
-
-def tailored_speaker(*, size: float, f0: float, light: bool | None = None) -> Speaker:
-    """A speaker whose folds vibrate near `f0` with Cricothyroid at 0, whatever the tract's shape.
-
-    `light` folds, the default for a high voice, give a stronger fundamental and more noise. Both kinds
-    are thicker than Praat's own, which lets the speaker run at a third of the oversampling.
-    """
-    folds = _LIGHT if (f0 >= HIGH_VOICE if light is None else light) else _FIRM
-    stiffness = folds.stiffness * (f0 / 200) ** 0.15
-    mass = stiffness / (2 * math.pi * folds.tuning * f0) ** 2
-    shares = (1.0, 1.0), (folds.upper_mass, folds.upper_stiffness)
-    lower, upper = (
-        Fold(thickness, float(f"{heavier * mass:.4g}"), float(f"{stiffer * stiffness:.4g}"))
-        for thickness, (heavier, stiffer) in zip(folds.thicknesses, shares, strict=True)
-    )
-    oversampling = math.ceil(SPEED_OF_SOUND / (RATE * 0.9 * float(shortest_section(size))))
-    pitch_range = float(round(0.7 * f0)), float(round(1.35 * f0))
-    return Speaker(TAILORED, size, folds.length, lower, upper, oversampling, pitch_range, folds.glottis_range)
-
-
-def shortest_section(size: Floats | float) -> Floats:
-    """The length that a fit keeps every tube above, so that a tailored speaker stays stable."""
-    return np.asarray(np.minimum(2.0e-3, 2.4e-3 * size))
+def oversampling_for(size: float, thinnest_fold: float) -> int:
+    """The fewest time steps in a sample that keep the folds, and a fit's shortest section, stable."""
+    shortest = min(thinnest_fold, 2.0e-3, 2.4e-3 * size)
+    return math.ceil(SPEED_OF_SOUND / (RATE * 0.9 * shortest))
 
 
 def sample_count(duration: float) -> int:

@@ -11,7 +11,8 @@ from evosynth.common.types import Floats
 from evosynth.common.workers import job_count, parallel_map
 from evosynth.voice.muscles import MUSCLES, Artword
 from evosynth.voice.praat import Recipe, raw_sound
-from evosynth.voice.speakers import Speaker, find_speaker, sample_count
+from evosynth.voice.speaker_files import SpeakerLike, find_speaker
+from evosynth.voice.speakers import Speaker, sample_count
 
 Engine = Literal["fast", "praat"]
 MAX_DURATION = 60.0
@@ -31,7 +32,7 @@ def artword_sounds(
     if engine == "fast":
         from evosynth.voice.fast import fast_sounds
 
-        return fast_sounds(artwords, speaker, jobs=jobs)
+        return (spoken.sound for spoken in fast_sounds(artwords, [speaker] * len(artwords), jobs=jobs))
     recipes = [Recipe(artword, speaker, seed) for artword in artwords]
     return parallel_map(raw_sound, recipes, jobs=jobs if len(recipes) > 1 else 1)
 
@@ -39,7 +40,7 @@ def artword_sounds(
 def synthesise(
     genes: ArrayLike,
     *,
-    speaker: str | Speaker = "male",
+    speaker: SpeakerLike = "male",
     duration: float = 0.5,
     engine: Engine = "praat",
     jobs: int | None = 1,

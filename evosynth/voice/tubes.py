@@ -6,17 +6,18 @@ import numpy as np
 
 from evosynth.common.types import Floats
 from evosynth.voice.muscles import muscle_index
-from evosynth.voice.physics import FIRST_NOSE, FIRST_TRACT, LOWER_FOLD, TUBE_COUNT, VELUM
-from evosynth.voice.shape import genes_to_articulators, tract_sections
-from evosynth.voice.speakers import NOSE_WIDTHS, Speaker
+from evosynth.voice.physics import FIRST_NOSE, FIRST_TRACT, LOWER_FOLD, LUNG_TUBES, TUBE_COUNT, VELUM
+from evosynth.voice.shape import genes_to_tract
+from evosynth.voice.speakers import Speaker
 
-LUNGS, AIRWAY, FOLDS = slice(0, 12), slice(0, LOWER_FOLD), slice(LOWER_FOLD, FIRST_TRACT)
+LUNGS, AIRWAY, FOLDS = slice(0, LUNG_TUBES), slice(0, LOWER_FOLD), slice(LOWER_FOLD, FIRST_TRACT)
 TRACT, NOSE = slice(FIRST_TRACT, FIRST_NOSE), slice(FIRST_NOSE, TUBE_COUNT)
 TRACT_DEPTH, WALL_MASS, TRACT_STIFFNESS = 0.015, 0.006, 30.0
 CONTACT_STIFFNESS = 5e6  # per square metre of wall
 
 # Lungs, bronchi and trachea, in the speaker's millimetres.
-_AIRWAY_WIDTHS = np.array([120] * 12 + [70, 35, 18, 12, 12, 18, 18] + [11] * 10)
+LUNG_WIDTH = 120
+_AIRWAY_WIDTHS = np.array([LUNG_WIDTH] * LUNG_TUBES + [70, 35, 18, 12, 12, 18, 18] + [11] * 10)
 _AIRWAY_DEPTHS = np.array([240] * 11 + [140] + [70, 35, 18, 12, 12, 9, 19] + [14] * 10)
 _AIRWAY_BRANCHES = [5000] * 6 + [2500, 1250, 640, 320, 160, 80, 40, 20, 10, 5, 3, 2, 2] + [1] * 10
 
@@ -45,7 +46,8 @@ def speaker_walls(speaker: Speaker) -> Walls:
         np.full(TUBE_COUNT, WALL_MASS),
         np.zeros(TUBE_COUNT),
     )
-    depth[AIRWAY], depth[FOLDS], depth[NOSE] = _AIRWAY_DEPTHS * mm, speaker.fold_length, 14 * mm
+    depth[AIRWAY], depth[FOLDS] = _AIRWAY_DEPTHS * mm, speaker.fold_length
+    depth[NOSE] = speaker.anatomy.nose_depth * speaker.size
     surface = 10 * mm * depth
     mass[AIRWAY], stiffness[AIRWAY] = 3 * speaker.size * surface[AIRWAY], 1e6 * surface[AIRWAY]
     mass[LUNGS], stiffness[LUNGS] = 10 * speaker.size * surface[LUNGS], 1e5 * surface[LUNGS]
@@ -75,8 +77,9 @@ def posture(genes: Floats, lungs: Floats, speaker: Speaker) -> Posture:
         speaker.upper_fold.stiffness,
     )
 
-    width[..., TRACT], length[..., TRACT] = tract_sections(genes_to_articulators(genes), speaker.size)
-    width[..., NOSE], length[..., NOSE] = np.array(NOSE_WIDTHS) * mm, 7 * mm
+    width[..., TRACT], length[..., TRACT] = genes_to_tract(genes, speaker)[:2]
+    width[..., NOSE] = np.array(speaker.anatomy.nose_widths) * speaker.size
+    length[..., NOSE] = speaker.anatomy.nose_length * speaker.size
     width[..., [FIRST_NOSE]] = (18 - 25 * activity("LevatorPalatini")) * mm
     length[..., VELUM + 1] = length[..., FIRST_NOSE] = length[..., VELUM]
     return Posture(width, length, fold_stiffness)

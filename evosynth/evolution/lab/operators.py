@@ -1,6 +1,5 @@
 """How each method gets from one generation to the next. The operators are DEAP's wherever it has them."""
 
-import random
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from deap import cma, tools
 
 from evosynth.common.types import Floats
+from evosynth.evolution.generators import random
 from evosynth.evolution.lab.settings import GaSettings
 from evosynth.evolution.limits import Limits
 from evosynth.evolution.loop import Breed, Breeding, Individual, Population

@@ -1,4 +1,4 @@
-"""What Praat's trackers hear in a synthetic vowel."""
+"""What Praat's trackers find in a steady synthetic vowel."""
 
 import io
 from collections.abc import Sequence
@@ -22,10 +22,8 @@ class Reading(NamedTuple):
 
     f0: float
     formants: Floats  # (ceilings, 3), medians over the frames
-    flutter: float  # the mean relative distance of frames from those medians, at the first ceiling
     roughness: float  # 1 − the periodicity of the worst frame; 1 if the voice breaks
     wobble: float  # the relative range of the pitch
-    swell: float  # the relative change of level from the first half to the second
 
     @property
     def hertz(self) -> Floats:
@@ -37,14 +35,13 @@ def wav_samples(wav: bytes) -> Floats:
     return np.asarray(soundfile.read(io.BytesIO(wav))[0])
 
 
-def listen(samples: Floats, *, ceilings: Sequence[float], near_f0: float, share: float = 1.0) -> Reading:
+def read_vowel(samples: Floats, *, ceilings: Sequence[float], near_f0: float, share: float = 1.0) -> Reading:
     """Measure the middle `share` of a sound at 22050 Hz. A silent or unvoiced sound has no formants.
 
     The pitch range reaches past half and double `near_f0`, so that a voice that has jumped is noticed.
     """
-    unheard = Reading(np.nan, np.full((len(ceilings), 3), np.nan), np.nan, 1.0, np.nan, np.nan)
-    slopes = np.diff(samples)
-    if not np.isfinite(samples).all() or slopes.std() < _QUIETEST:
+    unheard = Reading(np.nan, np.full((len(ceilings), 3), np.nan), 1.0, np.nan)
+    if not np.isfinite(samples).all() or np.diff(samples).std() < _QUIETEST:
         return unheard
     audio = Audio(samples - samples.mean(), RATE)
 
@@ -65,9 +62,4 @@ def listen(samples: Floats, *, ceilings: Sequence[float], near_f0: float, share:
     found = [np.nan_to_num(track.frequencies[middle(track.times), :3], nan=np.inf) for track in tracks]
     formants = np.array([np.median(frequencies, axis=0) for frequencies in found])
     formants[np.isinf(formants)] = np.nan
-    flutter = float(np.minimum(np.abs(found[0] / formants[0] - 1), 1).mean())
-    # Whole periods, so that a low voice's pulses are shared out evenly.
-    span = min(len(slopes) // 2, round(max(1, int(share * audio.duration * f0 / 2)) * RATE / f0))
-    centre = len(slopes) // 2
-    swell = abs(np.log(slopes[centre : centre + span].std() / slopes[centre - span : centre].std()))
-    return Reading(f0, formants, flutter, 1 - pitch.strength[frames].min(), float(np.ptp(voiced)) / f0, swell)
+    return Reading(f0, formants, 1 - pitch.strength[frames].min(), float(np.ptp(voiced)) / f0)

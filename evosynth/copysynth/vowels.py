@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evosynth.common.errors import EvosynthError
-from evosynth.evolution.targets import Target, TargetLike, find_target
+from evosynth.copysynth.target import Target, TargetLike, find_target
 from evosynth.results.folder import RECORD, WAV, load_result
 from evosynth.results.result import FitResult
 from evosynth.results.table import TABLE
@@ -36,7 +36,7 @@ def find_vowel(vowel: VowelLike) -> Source:
         raise EvosynthError(f"{where} is a moving vowel, and a steady one is needed here.")
     if not np.isfinite(vowel.achieved.hertz).all():
         raise EvosynthError(f"{where} is a fit without a voice or without three formants; fit it again.")
-    return Source(Target(vowel.name, vowel.achieved.hertz.round(1), vowel.duration), vowel)
+    return Source(Target(vowel.name, vowel.achieved.hertz.round(1), vowel.duration, label=vowel.label), vowel)
 
 
 def find_vowels(vowels: Sequence[VowelLike]) -> list[Source]:

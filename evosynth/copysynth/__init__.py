@@ -1,0 +1,1 @@
+"""From a target to the muscles that make Praat say it."""

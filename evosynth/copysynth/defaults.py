@@ -1,0 +1,63 @@
+"""Every default of a copy, declared once. The command line reads them too, so this imports nothing."""
+
+from typing import Final
+
+SEED: Final = 0
+SPEAKER: Final = "auto"
+ENGINE: Final = "fast"
+GENERATIONS: Final = 20
+EFFORT: Final = 0.0
+ARTICULATIONS: Final = 1
+SMOOTHNESS: Final = 1.0
+HOLD: Final = 0.2
+TRANSITION: Final = 0.12
+STEPS: Final = 7
+SPACE: Final = "bark"
+TYPED_DURATION: Final = 0.4
+
+VOWEL_WEIGHTS: Final = {
+    "spectrum": 1.0,
+    "formants": 0.4,
+    "tolerance": 0.6,
+    "resonances": 0.15,
+    "pitch": 1.5,
+    "h1_h2": 0.15,
+    "tilt": 0.12,
+    "noise": 0.05,
+    "steadiness": 0.6,
+    "possible": 3.0,
+    "openness": 2.0,
+    "stability": 20.0,
+    "effort": 1.2,
+    "larynx": 0.6,
+    "breath": 0.5,
+    "velum": 0.5,
+    "rounding": 2.0,
+    "distinctness": 10.0,
+    "body": 0.3,
+}
+"""Of the terms in `objective`, for a steady vowel. A cost of 1 is about 1 dB of spectral distance."""
+GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
+    "loudness": 0.5,
+    "formants": 0.3,
+    "tolerance": 0.1,
+    "h1_h2": 0.06,
+    "tilt": 0.0,
+    "larynx": 0.1,
+    "smoothness": 12.0,
+}
+SPEECH_WEIGHTS: Final = {
+    "spectrum": 1.0,
+    "loudness": 0.5,
+    "pitch": 0.5,
+    "noise": 0.15,
+    "steadiness": 0.6,
+    "possible": 3.0,
+    "stability": 20.0,
+    "effort": 0.6,
+    "larynx": 0.1,
+    "breath": 0.2,
+    "velum": 0.2,
+    "body": 0.3,
+    "smoothness": 5.0,
+}

@@ -1,0 +1,115 @@
+"""Having an engine say candidates, and measuring what they sound like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evosynth.analysis import likeness
+from evosynth.analysis.audio import Audio
+from evosynth.analysis.tracks import WINDOW, formant_track
+from evosynth.common.types import Floats
+from evosynth.common.workers import parallel_map
+from evosynth.copysynth.features import BANDS, FORMANTS, NOISE, PITCH, VOICED_BELOW, frame_features, hz_to_semitones
+from evosynth.copysynth.problem import OPENING, Problem
+from evosynth.copysynth.trajectory import FRAME_STEP, artword_through, steady_artword, whole_samples
+from evosynth.voice.fast import Spoken, fast_sounds
+from evosynth.voice.muscles import Artword
+from evosynth.voice.praat import Recipe, raw_sound
+from evosynth.voice.rumble import high_passed
+from evosynth.voice.speakers import RATE, Speaker, sample_count
+from evosynth.voice.synthesis import Engine
+
+STEADY_TRIM, MOVING_TRIM = whole_samples(0.08), whole_samples(0.12)
+"""Seconds for the voice to start; in a sound that moves, also for the walls to leave the opening posture."""
+PROBE = 0.07
+"""Seconds of a steady candidate that are heard."""
+_MISSING = 12.0  # semitones by which a formant that was not found counts as off
+
+
+@dataclass(frozen=True)
+class Prober:
+    engine: Engine
+    seed: int
+    jobs: int
+
+    def speak(self, artwords: Sequence[Artword], speakers: Sequence[Speaker]) -> list[Spoken]:
+        """Praat cannot hold the lungs' pressure, so the fast engine plans the breath for either."""
+        spoken = list(fast_sounds(artwords, speakers, holds_pressure=True, jobs=self.jobs))
+        if self.engine == "fast":
+            return spoken
+        recipes = [Recipe(each.artword, speaker, self.seed) for each, speaker in zip(spoken, speakers, strict=True)]
+        sounds = parallel_map(raw_sound, recipes, jobs=min(self.jobs, len(recipes)))
+        return [each._replace(sound=sound) for each, sound in zip(spoken, sounds, strict=True)]
+
+    def hear(self, problem: Problem, genomes: Floats, seconds: float = PROBE) -> tuple[Floats, Floats]:
+        """The (n, frames, COLUMNS) features of genomes, and how unsteady each frame is."""
+        artwords, speakers = artwords_of(problem, genomes, seconds)
+        sounds = np.array([spoken.sound for spoken in self.speak(artwords, speakers)])
+        sounds[~(np.abs(sounds).max(axis=1) < 1e4)] = 0  # the simulation broke down
+        filtered = high_passed(sounds) if problem.schedule else sounds
+        return features_of(problem, filtered[:, sample_count(trim_of(problem)) :])
+
+
+def trim_of(problem: Problem) -> float:
+    return MOVING_TRIM if problem.schedule else STEADY_TRIM
+
+
+def features_of(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
+    """For trimmed sounds: (n, frames, COLUMNS) features, and how unsteady each frame is."""
+    if problem.schedule is None:
+        return steady_features(problem, sounds)
+    features = moving_features(problem, sounds)
+    return features, np.zeros(features.shape[:-1])
+
+
+def artwords_of(problem: Problem, genomes: Floats, seconds: float) -> tuple[list[Artword], list[Speaker]]:
+    """One Artword for each genome that moves; otherwise one of `seconds` for each of its postures."""
+    artwords, speakers, schedule = [], [], problem.schedule
+    for knots, shared in zip(*problem.split(genomes), strict=True):
+        speaker = problem.speaker_of(shared)
+        if schedule:
+            duration, rows = MOVING_TRIM + whole_samples(schedule.duration), knots[schedule.postures]
+            times = (MOVING_TRIM + schedule.knots).round(6)
+            own = [artword_through(times, rows, opening=shared[OPENING], duration=duration, speaker=speaker, limits=problem.limits)]
+        else:
+            duration = STEADY_TRIM + whole_samples(seconds)
+            own = [steady_artword(row, duration=duration, speaker=speaker, limits=problem.limits) for row in knots]
+        artwords += own
+        speakers += [speaker] * len(own)
+    return artwords, speakers
+
+
+def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
+    """For (n × frames, samples) sounds of the template's frames in turn, over their middles."""
+    template, duration = problem.template, sounds.shape[1] / RATE
+    reach = min(max(duration / 4, likeness.AROUND[-1]), 0.1)
+    times = duration / 2 + np.linspace(-reach, reach, 3 if duration < 2 * PROBE else 7)
+    own = np.arange(len(sounds)) % len(template)
+    frames = frame_features(sounds, times, template.f0[own, np.newaxis])
+    features = frames.mean(axis=1)
+    features[:, PITCH] = np.median(frames[..., PITCH], axis=1)
+    strongest = frames[..., BANDS].max(axis=-1)
+    unsteadiness = np.minimum(np.ptp(frames[..., PITCH], axis=1), 3) + 0.3 * np.abs(strongest[:, -1] - strongest[:, 0])
+    features[:, FORMANTS] = template.features[own, FORMANTS] + _MISSING
+    for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.has_formants else ():
+        middle = Audio(sounds[row], RATE).between(*(duration / 2 + (reach + WINDOW) * np.array([-1, 1])))
+        track = formant_track(middle, ceiling=template.ceiling[own[row]], step=max(WINDOW / 4, reach / 4))
+        found = np.fmin(hz_to_semitones(track.frequencies[:, :3]), features[row, FORMANTS])
+        features[row, FORMANTS] = medians = np.median(found, axis=0)
+        unsteadiness[row] += 2 * np.minimum(np.abs(found - medians), 3).mean()
+    return features.reshape(-1, len(template), features.shape[-1]), unsteadiness.reshape(-1, len(template))
+
+
+def moving_features(problem: Problem, sounds: Floats) -> Floats:
+    """For (n, samples) sounds that last as long as the schedule."""
+    assert problem.schedule is not None
+    template, times = problem.template, problem.schedule.frames
+    features = frame_features(sounds, times, template.f0)
+    features[..., FORMANTS] = template.features[:, FORMANTS] + _MISSING
+    for sound, frames in zip(sounds, features, strict=True) if problem.has_formants else ():
+        if (frames[:, NOISE] < VOICED_BELOW).any():
+            track = formant_track(Audio(sound.astype(float), RATE), ceiling=template.ceiling[0], step=FRAME_STEP)
+            found = [np.interp(times, track.times, column) for column in track.frequencies[:, :3].T]
+            frames[:, FORMANTS] = np.fmin(hz_to_semitones(np.transpose(found)), frames[:, FORMANTS])
+    return features

@@ -1,1 +1,0 @@
-"""Vowels that move: copies of recorded glides, and utterances through several vowels."""

@@ -1,1 +1,0 @@
-"""Continua: evenly spaced vowels from one speaker."""
