@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing import Pipe, resource_tracker
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
+from loky import ProcessPoolExecutor
 
 from evosynth.common.pools import ONE_THREAD, PATIENCE, WorkerLostError
 

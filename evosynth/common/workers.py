@@ -24,9 +24,9 @@ _POLL = 1.0
 def job_count(jobs: int | None) -> int:
     """The number of workers to use: every core for None."""
     if jobs is None:
-        import joblib
+        import loky
 
-        return int(joblib.cpu_count())
+        return int(loky.cpu_count())
     require_between("jobs", jobs, 1, MAX_JOBS)
     return jobs
 
