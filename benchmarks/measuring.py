@@ -22,9 +22,11 @@ from synthetic_vowels import (
 from yardstick import render_seconds
 
 from evosynth.analysis.audio import Audio, read_audio
-from evosynth.analysis.measure import Measurement, measure, summarise_token, track_vowel
+from evosynth.analysis.details import measure_in_detail
+from evosynth.analysis.measure import DOUBTFUL_BELOW, Measurement, measure, summarise_token, track_vowel
 from evosynth.analysis.talkers import pool_talker
 from evosynth.analysis.tracks import formant_track
+from evosynth.analysis.vowel import Choices
 
 USUAL_CEILING = {"man": 5000, "woman": 5500, "boy": 6500, "girl": 6500}
 VALUES = ["f0", "f1", "f2", "f3"]
@@ -108,6 +110,10 @@ def recordings(tokens: pd.DataFrame) -> None:
         found += spoilt
         if name == "whispered":
             print(f"| the same, with an F0 | {sum(vowel.f0 is not None for vowel in spoilt)} | | | |")
+        if name == "saturated":
+            trusted = gross[-len(spoilt) :] & [vowel.confidence >= DOUBTFUL_BELOW for vowel in spoilt]
+            silent = trusted & ["saturated" not in vowel.flags for vowel in spoilt]
+            print(f"| the same, wrong and trusted; and unflagged | {trusted.sum()}; {silent.sum()} | | | |")
     calibration(np.array([vowel.confidence for vowel in found]), gross)
 
 
@@ -132,11 +138,21 @@ def synthetic() -> None:
 
 def cost(tokens: pd.DataFrame) -> None:
     render = render_seconds()
-    began = time.process_time()
-    for path in tokens["path"]:
-        measure(path)
-    seconds = (time.process_time() - began) / len(tokens)
-    print(f"A token takes {1000 * seconds:.1f} ms of CPU, or {seconds / render:.3f} render.")
+
+    def as_in_a_batch(token: dict) -> None:
+        bounds = {"start": token["start"], "end": token["end"]}
+        summarise_token(token["path"], **bounds)
+        measure_in_detail(token["path"], Choices(**bounds))
+
+    for name, work in (
+        ("`measure`", lambda token: measure(token["path"])),
+        ("Both passes, with details", as_in_a_batch),
+    ):
+        began = time.process_time()
+        for token in tokens.to_dict("records"):
+            work(token)
+        seconds = (time.process_time() - began) / len(tokens)
+        print(f"{name}: {1000 * seconds:.1f} ms of CPU a token, or {seconds / render:.3f} render.")
 
 
 def main() -> None:

@@ -115,7 +115,7 @@ def fit_nucleus(data: Path) -> dict[str, float]:
     cases = []
     for token in read_tokens(data, "tuning").to_dict("records"):
         for choices in (Choices(), Choices(start=token["start"], end=token["end"])):
-            vowel = analyse(token["path"], choices, None, whole=True)
+            vowel = analyse(token["path"], choices, None, frames=None)
             terms = nucleus_terms(vowel.voicing, vowel.path)
             cases.append(
                 (np.column_stack(list(terms.values())), abs(vowel.voicing.times - token["at"]).argmin())
@@ -151,7 +151,7 @@ def read_examples(material: list[Example]) -> Iterator[tuple[Example, Vowel]]:
         at = example.times[1]
         with suppress(NoVowelError):
             bounds = Choices(start=max(at - 0.1, 0), end=min(at + 0.1, example.audio.end), at=at)
-            yield example, analyse(example.audio, bounds, None, whole=False)
+            yield example, analyse(example.audio, bounds, None)
 
 
 def fit_confidences(material: list[Example]) -> dict[str, dict[str, float]]:

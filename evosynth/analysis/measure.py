@@ -11,9 +11,12 @@ from evosynth.analysis.decoding import WRONG_LENGTH
 from evosynth.analysis.moment import is_central
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
 from evosynth.analysis.vowel import Choices, Measurable, Vowel, analyse
+from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
 
 DOUBTFUL_BELOW = 0.8
+# A talker's prior pools many tokens, so a short stretch of each is enough.
+_SUMMARY_FRAMES, _SUMMARY_SECONDS = 4, 0.1
 _NOTABLY_SQUASHED = 0.25
 FLAGS = {
     "doubtful": "F0 or a formant may be badly wrong, so check it on a spectrogram",
@@ -78,6 +81,7 @@ def measure(
     start: float | None = None,
     end: float | None = None,
     at: float | None = None,
+    point: float | None = None,
     channel: int | None = None,
     ceiling: float | None = None,
     pitch_floor: float | None = None,
@@ -87,22 +91,26 @@ def measure(
     """Measure the vowel in a file, a `parselmouth.Sound` or a pair (samples, rate).
 
     Whatever is not given is chosen for this token.
+    `point` is the moment as a percentage of the vowel, in place of `at`.
     With a `ceiling`, the formants are plain Praat's at that ceiling. `prior` comes from `pool_talker`.
 
     >>> vowel = measure("word.wav", start=0.12, end=0.38)  # doctest: +SKIP
     >>> vowel.f1, vowel.f2, vowel.confidence  # doctest: +SKIP
     (356.8, 2549.1, 0.99)
     """
+    if at is not None and point is not None:
+        raise EvosynthError("Give the moment either as a time (at) or as a percentage (point), not both.")
     choices = Choices(
         start=start,
         end=end,
         at=at,
+        point=point,
         channel=channel,
         ceiling=ceiling,
         pitch_floor=pitch_floor,
         pitch_ceiling=pitch_ceiling,
     )
-    return _measurement(analyse(recording, choices, prior, whole=False), choices)
+    return vowel_measurement(analyse(recording, choices, prior), choices)
 
 
 def summarise_token(
@@ -118,7 +126,12 @@ def summarise_token(
     >>> prior = pool_talker(summarise_token(path) for path in paths)  # doctest: +SKIP
     >>> vowels = [measure(path, prior=prior) for path in paths]  # doctest: +SKIP
     """
-    vowel = analyse(recording, Choices(start=start, end=end, at=at, channel=channel), None, whole=False)
+    if start is not None and end is not None and start <= (at or start) <= end:
+        middle = (start + end) / 2 if at is None else at
+        start, end = max(start, middle - _SUMMARY_SECONDS / 2), min(end, middle + _SUMMARY_SECONDS / 2)
+    vowel = analyse(
+        recording, Choices(start=start, end=end, at=at, channel=channel), None, frames=_SUMMARY_FRAMES
+    )
     f0 = round(float(np.median(vowel.voicing.f0)), 1) if vowel.voicing.has_pitch else None
     return TokenSummary(f0, round(float(np.median(vowel.formants[:, 2])), 1))
 
@@ -128,6 +141,7 @@ def track_vowel(
     *,
     start: float | None = None,
     end: float | None = None,
+    point: float | None = None,
     channel: int | None = None,
     ceiling: float | None = None,
     pitch_floor: float | None = None,
@@ -142,12 +156,13 @@ def track_vowel(
     choices = Choices(
         start=start,
         end=end,
+        point=point,
         channel=channel,
         ceiling=ceiling,
         pitch_floor=pitch_floor,
         pitch_ceiling=pitch_ceiling,
     )
-    vowel = analyse(recording, choices, prior, whole=True)
+    vowel = analyse(recording, choices, prior, frames=None)
     voicing = vowel.voicing
     return VowelTrack(
         voicing.times,
@@ -155,7 +170,7 @@ def track_vowel(
         _smoothed(vowel.formants),
         vowel.path.share * (voicing.strength > 0),
         ceiling or vowel.best_ceiling(np.arange(len(voicing.times))),
-        _measurement(vowel, choices),
+        vowel_measurement(vowel, choices),
     )
 
 
@@ -173,7 +188,8 @@ def _movement(vowel: Vowel) -> float:
     return float(np.abs(logs - np.median(logs, axis=0)).max())
 
 
-def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
+def vowel_measurement(vowel: Vowel, choices: Choices) -> Measurement:
+    """The reading at an analysed vowel's moment, with its confidence and flags."""
     voicing, steady = vowel.voicing, vowel.steady
     is_voiced = voicing.is_voiced_near(vowel.at)
     f0 = float(np.median(voicing.f0[steady]))
@@ -190,7 +206,7 @@ def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
         "high-pitch": is_voiced and (f0 > 350 or f0 > 0.75 * formants[0]),
         "weak-voicing": is_voiced and voicing.strength[steady].mean() < 0.6,
         "unvoiced": not is_voiced,
-        "off-centre": choices.at is None and not is_central(voicing, vowel.at),
+        "off-centre": choices.at is None and choices.share is None and not is_central(voicing, vowel.at),
         "moving": _movement(vowel) > 0.1,
         "short": voicing.end - voicing.start < 0.0499,
         "clipped": vowel.clipped > 0,
@@ -207,7 +223,7 @@ def _measurement(vowel: Vowel, choices: Choices) -> Measurement:
         f3=f3,
         start=round(voicing.start, 4) if choices.start is None else float(choices.start),
         end=round(voicing.end, 4) if choices.end is None else float(choices.end),
-        at=round(vowel.at, 4) if choices.at is None else float(choices.at),
+        at=float(vowel.at) if vowel.at == choices.at else round(vowel.at, 4),
         channel=vowel.audio.channel,
         ceiling=float(choices.ceiling or vowel.best_ceiling(steady)),
         pitch_floor=round(voicing.floor, 1),

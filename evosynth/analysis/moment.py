@@ -74,7 +74,7 @@ def _readings(path: FormantPath) -> Floats:
 def nucleus_terms(voicing: Voicing, path: FormantPath) -> dict[str, Floats]:
     """What tells a vowel's nucleus, by frame. benchmarks/tune_measuring.py sets the weights.
 
-    It is steady and clear, tends to come early, and lies further out in the vowel space than the transitions.
+    It is steady and clear, tends to come early, and lies further out in the vowel space than transitions.
     """
     # F1 wobbles even in a steady vowel, as harmonics pass through it.
     movement = np.log(_movement(path, 2) + np.array([0.005, 0.002, 0.002]))

@@ -48,7 +48,7 @@ def desaturate(audio: Audio) -> tuple[Audio, float]:
         return _likelihood(samples, slopes)
 
     unchanged = _likelihood(judged, np.ones(size))
-    if likelihood((0, _GENTLE_HEADROOM, _GENTLE_HEADROOM)) < unchanged:
+    if likelihood((0, _GENTLE_HEADROOM, _GENTLE_HEADROOM)) < unchanged + _LEAST_GAIN / 5:
         return audio, 0.0
     best = max(((n, room, room) for n, room in product(range(len(_INVERSES)), _HEADROOMS)), key=likelihood)
     best = max(((best[0], room, best[2]) for room in _HEADROOMS), key=likelihood)

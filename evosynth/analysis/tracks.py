@@ -71,3 +71,13 @@ def formant_track(audio: Audio, *, ceiling: float, step: float) -> FormantTrack:
         for read in (formant.get_value_at_time, formant.get_bandwidth_at_time)
     )
     return FormantTrack(audio.start + times, frequencies, bandwidths)
+
+
+def harmonicity(audio: Audio, start: float, end: float, *, floor: float, step: float) -> float:
+    """Praat's mean harmonics-to-noise ratio in decibels, by cross-correlation; NaN if nothing is periodic."""
+    part = audio.between(start - 1 / floor, end + 1 / floor)
+    if part.duration <= 2.1 / floor:
+        return np.nan
+    decibels = _sound(part).to_harmonicity_cc(step, floor, 0.1, 1.0).values[0]
+    periodic = decibels[decibels > -200]
+    return float(periodic.mean()) if len(periodic) else np.nan

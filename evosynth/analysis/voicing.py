@@ -57,13 +57,18 @@ class Voicing:
         return len(self.voiced_times) > 0
 
     @property
+    def is_whole(self) -> bool:
+        """Whether the frames cover the vowel from `start` to `end`."""
+        return len(self.times) == len(_frame_times(self.start, self.end))
+
+    @property
     def sampled_times(self) -> Floats:
         """Up to a dozen frames, spread over those that are not all but silent."""
         heard = self.times[self.decibels > self.decibels.max() - 30]
         return np.asarray(heard[:: 1 + len(heard) // 12])
 
-    def is_voiced_near(self, moment: float) -> bool:
-        return bool((np.abs(self.voiced_times - moment) <= _REACH + STEP / 2).any())
+    def is_voiced_near(self, moment: float, reach: float = _REACH) -> bool:
+        return bool((np.abs(self.voiced_times - moment) <= reach + STEP / 2).any())
 
 
 class _Bands(NamedTuple):
@@ -90,16 +95,9 @@ def find_voicing(
     Pitch is tracked over every human range first, and then near the pitch that most of the vowel has.
     Only with both `start` and `end` can the vowel be unvoiced.
     """
-    whole, smooth, bright, upper = _bands(audio)
+    whole, smooth, bright, upper = bands = _bands(audio)
     silence = _silence(smooth)
-    lowest = max(WIDEST_RANGE[0], 1.05 * PERIODS_PER_WINDOW / audio.duration)
-    wide = (floor or min(lowest, (ceiling or np.inf) / 2), ceiling or max(WIDEST_RANGE[1], 2 * (floor or 0)))
-    highest = wide[1]
-    pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP, silence=silence)
-    false_pitches = ringing(bright, pitch)
-    if floor is None and ceiling is None and len(false_pitches) > 0.2 * (pitch.strength > 0).sum():
-        wide = (wide[0], max(0.45 * float(np.median(false_pitches)), 1.5 * wide[0]))
-        pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP, silence=silence)
+    pitch, wide = _wide_track(smooth, bright, floor, ceiling, silence)
     low, high = audio.start if start is None else start, audio.end if end is None else end
     inside = (pitch.times >= low - STEP / 2) & (pitch.times <= high + STEP / 2)
     decibels = _decibels(bright, pitch.times)
@@ -127,27 +125,21 @@ def find_voicing(
         high = min(high, max(last + STEP / 2, -np.inf if at is None else at))
 
     tracked = _main_pitch(pitch.at(core))
-    multiple, margin = _true_multiple(whole, pitch.at(core), tracked, highest)
-    centre, weakest = multiple * tracked, 0.0
-    if usual_pitch is not None and centre < usual_pitch / 1.6:
-        # Creak can drag a whole track down an octave. Some frames then repeat clearly at the usual pitch.
-        usual = pitch_track(
-            smooth.between(low, high), floor=usual_pitch / 1.4, ceiling=usual_pitch * 1.4, step=STEP
-        )
-        if (usual.strength > 0.95).sum() >= 4:
-            centre = float(np.median(usual.frequency[usual.strength > 0.95]))
-            weakest = 0.8
+    multiple, margin = _true_multiple(
+        bands, pitch.at(core), tracked, ceiling or max(wide[1], WIDEST_RANGE[1])
+    )
+    usual = _pitch_above_creak(smooth.between(low, high), multiple * tracked, usual_pitch)
+    centre, weakest = (usual, 0.8) if usual else (multiple * tracked, 0.0)
     bottom, top = centre / _SPREAD, centre * _SPREAD
     if centre == tracked:
-        reached = _pitches_reached(
-            whole, pitch.at(run[(pitch.times[run] >= low) & (pitch.times[run] <= high)]), centre
-        )
+        within = run[(pitch.times[run] >= low) & (pitch.times[run] <= high)]
+        reached = _pitches_reached(whole, pitch.at(within), centre)
         bottom, top = min(bottom, reached.min() / 1.1), max(top, reached.max() * 1.1)
     narrow = (floor if floor and multiple == 1 else max(round(bottom), wide[0]), ceiling or round(top))
     around = smooth.between(low - 0.05, high + 0.05)
     closer = pitch_track(around, floor=narrow[0], ceiling=narrow[1], step=STEP, silence=silence)
     if not (closer.strength[(closer.times >= low) & (closer.times <= high)] > weakest).any():
-        closer, narrow, weakest = pitch._replace(frequency=multiple * pitch.frequency), wide, 0.0
+        closer, narrow, weakest = pitch, wide, 0.0
     times = _frame_times(low, high)
     voiced = closer.strength > weakest
     strength = np.interp(times, closer.times, closer.strength * voiced)
@@ -160,10 +152,33 @@ def find_voicing(
         _decibels(bright, times),
         float(narrow[0]),
         float(narrow[1]),
-        np.concatenate([pitch.times[np.concatenate(runs)], times[strength > 0.5]]),
+        np.concatenate([pitch.times[np.concatenate(runs)], times[strength > 0.8]]),
         has_rival,
         margin,
     )
+
+
+def _wide_track(
+    smooth: Audio, bright: Audio, floor: float | None, ceiling: float | None, silence: float
+) -> tuple[PitchTrack, tuple[float, float]]:
+    """The pitch over every human range, short of a ringing F1; and that range."""
+    lowest = max(WIDEST_RANGE[0], 1.05 * PERIODS_PER_WINDOW / smooth.duration)
+    wide = (floor or min(lowest, (ceiling or np.inf) / 2), ceiling or max(WIDEST_RANGE[1], 2 * (floor or 0)))
+    pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP, silence=silence)
+    false_pitches = ringing(bright, pitch)
+    if floor is None and ceiling is None and len(false_pitches) > 0.2 * (pitch.strength > 0).sum():
+        wide = (wide[0], max(0.45 * float(np.median(false_pitches)), 1.5 * wide[0]))
+        pitch = pitch_track(smooth, floor=wide[0], ceiling=wide[1], step=STEP, silence=silence)
+    return pitch, wide
+
+
+def _pitch_above_creak(smooth: Audio, found: float, usual: float | None) -> float | None:
+    """Creak can drag a whole track down an octave. Some frames then repeat clearly near the `usual` pitch."""
+    if usual is None or found >= usual / _SPREAD:
+        return None
+    pitch = pitch_track(smooth, floor=usual / 1.4, ceiling=usual * 1.4, step=STEP)
+    clear = pitch.frequency[pitch.strength > 0.95]
+    return float(np.median(clear)) if len(clear) >= 4 else None
 
 
 def _frame_times(start: float, end: float) -> Floats:
@@ -236,14 +251,19 @@ def _pitches_reached(audio: Audio, pitch: PitchTrack, centre: float) -> Floats:
     return np.array(reached)
 
 
-def _true_multiple(audio: Audio, pitch: PitchTrack, tracked: float, highest: float) -> tuple[int, float]:
+def _true_multiple(bands: _Bands, pitch: PitchTrack, tracked: float, highest: float) -> tuple[int, float]:
     """How many of the voice's cycles one tracked period holds, and the margin of that verdict in decibels.
 
     With uneven cycles or hum, a sound repeats a little better after several cycles than after one.
     """
     alike = pitch.at(np.abs(np.log2(pitch.frequency / tracked)) < 0.35)
-    contrasts = multiple_contrasts(audio, alike, highest)
+    contrasts = multiple_contrasts(bands.whole, alike, highest)
     needed = (_CONTRAST if tracked >= _PRAATS_FLOOR else _CONTRAST_BELOW_FLOOR) + 4 / len(alike.times)
     multiple = max(contrasts, key=contrasts.__getitem__, default=1)
     excess = contrasts.get(multiple, -np.inf) - needed
-    return multiple if excess > 0 else 1, abs(excess)
+    if excess <= 0:
+        return 1, -excess
+    # A strong first harmonic keeps the sound from repeating at the multiple, whatever the others say.
+    around, higher = bands.smooth.between(alike.times[0] - 0.02, alike.times[-1] + 0.02), multiple * tracked
+    check = pitch_track(around, floor=higher / 1.4, ceiling=higher * 1.4, step=STEP)
+    return (multiple, excess) if (check.strength > 0).sum() >= len(alike.times) / 3 else (1, _CONTRAST)

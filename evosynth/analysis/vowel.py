@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias, cast
 
 import numpy as np
+from msgspec import UNSET, UnsetType
 
 from evosynth.analysis.audio import Audio, Recording, audio_info, read_audio, require_times
 from evosynth.analysis.candidates import CEILINGS, size_for_pitch
@@ -39,7 +40,10 @@ Measurable: TypeAlias = Recording | Sequence[Audio]
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    """What the user has fixed. evosynth chooses whatever is None."""
+    """What the user has fixed. evosynth chooses whatever is None.
+
+    `point` is the moment as a percentage of the vowel. Beside it, `at` only says which vowel is meant.
+    """
 
     start: float | None = None
     end: float | None = None
@@ -48,6 +52,7 @@ class Choices:
     ceiling: float | None = None
     pitch_floor: float | None = None
     pitch_ceiling: float | None = None
+    point: float | UnsetType | None = UNSET
 
     def __post_init__(self) -> None:
         for name, value, low, high in (
@@ -59,6 +64,17 @@ class Choices:
                 require_between(name, value, low, high)
         if (self.pitch_floor or 0) >= (self.pitch_ceiling or np.inf):
             raise EvosynthError("The pitch floor must be below the pitch ceiling.")
+        if self.point is None or self.point is UNSET:
+            # Left out of JSON, so that stored batches without a point keep their digests.
+            object.__setattr__(self, "point", UNSET)
+        else:
+            require_between("The point, in percent of the vowel,", self.point, 0, 100)
+            object.__setattr__(self, "point", float(self.point))
+
+    @property
+    def share(self) -> float | None:
+        """`point` as a share of the vowel."""
+        return self.point / 100 if isinstance(self.point, float) else None
 
 
 @dataclass(frozen=True)
@@ -82,7 +98,10 @@ class Vowel:
     @property
     def steady(self) -> np.ndarray:
         """The indices of the frames around `at`."""
-        distance = np.abs(self.voicing.times - self.at)
+        return self.frames_around(self.at)
+
+    def frames_around(self, moment: float) -> np.ndarray:
+        distance = np.abs(self.voicing.times - moment)
         return np.flatnonzero(distance <= max(_HALF_STRETCH, distance.min()))
 
     def best_ceiling(self, frames: np.ndarray) -> float:
@@ -96,16 +115,21 @@ class Vowel:
         return float(CEILINGS[(misfit + 0.3 * np.abs(np.log(CEILINGS / natural))).argmin()])
 
 
-def analyse(recording: Measurable, choices: Choices, prior: TalkerPrior | None, *, whole: bool) -> Vowel:
-    """Find and track the vowel: all of it if `whole`, and otherwise at most a second."""
+def analyse(
+    recording: Measurable, choices: Choices, prior: TalkerPrior | None, *, frames: int | None = _ENOUGH_FRAMES
+) -> Vowel:
+    """Find the vowel, and track at most so many `frames` of it; None is all."""
 
     def find(audio: Audio, bounds: tuple[float, float] | None) -> Voicing:
         chosen = replace(choices, start=bounds[0], end=bounds[1], at=None) if bounds else choices
         return _voicing(audio, chosen, prior)
 
     audio, voicing = choose_channel(_channels(recording, choices), find)
-    if not whole:
-        voicing = _best_second(voicing, choices.at)
+    at = (
+        choices.at if choices.share is None else voicing.start + choices.share * (voicing.end - voicing.start)
+    )
+    if frames is not None:
+        voicing = _best_stretch(voicing, at, frames)
     audio = audio.between(voicing.times[0] - _CONTEXT, voicing.times[-1] + _CONTEXT)
     clipped = clipped_samples(audio.samples)
     repaired, squashed = (declip(audio, clipped), 0.0) if clipped.any() else desaturate(audio)
@@ -116,7 +140,7 @@ def analyse(recording: Measurable, choices: Choices, prior: TalkerPrior | None, 
     prior = prior if prior and prior.suits(float(np.median(voicing.f0))) else None
     path = follow_formants(repaired, voicing.times, voicing.f0, band=band, prior=prior)
     formants = path.formants if choices.ceiling is None else _plain(audio, voicing.times, choices.ceiling)
-    at = steadiest(voicing, path) if choices.at is None else choices.at
+    at = steadiest(voicing, path) if at is None else at
     return Vowel(repaired, voicing, path, formants, band, float(clipped.mean()), squashed, at, prior)
 
 
@@ -163,12 +187,13 @@ def needed_span(
 def _voicing(audio: Audio, choices: Choices, prior: TalkerPrior | None) -> Voicing:
     if audio.rate < LOWEST_RATE:
         raise EvosynthError(f"{audio.name} has a sample rate of {audio.rate} Hz, too low to hold F3.")
+    is_bounded = choices.start is not None and choices.end is not None
     centred = audio.samples - audio.samples.mean()
     voicing = find_voicing(
         replace(audio, samples=centred / (np.abs(centred).max() or 1.0)),
         start=choices.start,
         end=choices.end,
-        at=choices.at,
+        at=None if is_bounded and choices.share is not None else choices.at,
         floor=choices.pitch_floor,
         ceiling=choices.pitch_ceiling,
         usual_pitch=prior.usual_pitch if prior else None,
@@ -179,14 +204,14 @@ def _voicing(audio: Audio, choices: Choices, prior: TalkerPrior | None) -> Voici
     return voicing
 
 
-def _best_second(voicing: Voicing, at: float | None) -> Voicing:
+def _best_stretch(voicing: Voicing, at: float | None, frames: int) -> Voicing:
     """The frames around `at`, or else those with the loudest voice where a moment may be chosen."""
-    if len(voicing.times) <= _ENOUGH_FRAMES:
+    if len(voicing.times) <= frames:
         return voicing
     loudness = (voicing.strength + 0.01) * 10 ** (voicing.decibels / 20) * eligible_frames(voicing)
     merit = loudness if at is None else -np.abs(voicing.times - at)
-    first = int(np.convolve(merit, np.ones(_ENOUGH_FRAMES), "valid").argmax())
-    part = slice(first, first + _ENOUGH_FRAMES)
+    first = int(np.convolve(merit, np.ones(frames), "valid").argmax())
+    part = slice(first, first + frames)
     return replace(
         voicing,
         times=voicing.times[part],

@@ -4,9 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from evosynth.cli.options import At, Ceiling, Channel, End, Jobs, Json, PitchCeiling, PitchFloor, Seed, Start
+
+Point = Annotated[
+    float | None, Option(metavar="PERCENT", help="Measure this far through the vowel; 50 is its midpoint.")
+]
 
 commands = typer.Typer()
 
@@ -17,6 +21,7 @@ def measure_command(
     start: Start = None,
     end: End = None,
     at: At = None,
+    point: Point = None,
     channel: Channel = None,
     ceiling: Ceiling = None,
     pitch_floor: PitchFloor = None,
@@ -34,6 +39,7 @@ def measure_command(
         start=start,
         end=end,
         at=at,
+        point=point,
         channel=channel,
         ceiling=ceiling,
         pitch_floor=pitch_floor,
