@@ -11,8 +11,8 @@ import pandas as pd
 from yardstick import render_seconds
 
 from evosynth.common.workers import parallel_map
-from evosynth.evolution.stepping.continuum import continuum
-from evosynth.evolution.targets import find_target
+from evosynth.copysynth.continuum import continuum
+from evosynth.copysynth.target import find_target
 
 # Neighbours, whose steps are small, and far corners, which strain one speaker.
 PAIRS = (("iy", "ih"), ("eh", "ah"), ("iy", "uw"), ("ih", "eh"), ("uh", "uw"), ("iy", "ah"), ("ah", "oa"))

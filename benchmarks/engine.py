@@ -9,9 +9,9 @@ import time
 import checking
 import numpy as np
 import parselmouth
+from evosynth.evolution.aiming import SHAPING
 
 import evosynth
-from evosynth.evolution.aiming import SHAPING
 from evosynth.voice.muscles import settings_to_genes
 
 CEILINGS = {"male": 5800, "female": 6400, "child": 9000}

@@ -12,8 +12,8 @@ from parselmouth.praat import call
 from yardstick import render_seconds
 
 from evosynth.common.workers import parallel_map
-from evosynth.evolution.fit import fit
-from evosynth.evolution.moving.glide import glide
+from evosynth.copysynth.fit import fit
+from evosynth.copysynth.glide import glide
 
 POINTS = (20, 50, 80)
 PUBLISHED = [f"f{number}_{point}" for point in POINTS for number in (1, 2, 3)]

@@ -4,12 +4,12 @@ import argparse
 
 import numpy as np
 import pandas as pd
-
-import evosynth
 from evosynth.evolution.aiming import SHAPING
 from evosynth.evolution.delivery import deliver
 from evosynth.evolution.seeding import shape_distance, voicing_of
-from evosynth.evolution.targets import Target
+
+import evosynth
+from evosynth.copysynth.target import Target
 from evosynth.voice.muscles import settings_to_genes
 from evosynth.voice.shape import genes_to_articulators, tract_sections
 from evosynth.voice.speakers import tailored_speaker

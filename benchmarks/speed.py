@@ -19,7 +19,7 @@ import pandas as pd
 import soundfile
 from yardstick import render_seconds
 
-from evosynth.evolution.targets import published_means
+from evosynth.copysynth.target import published_means
 
 
 class Case(NamedTuple):

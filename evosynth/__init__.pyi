@@ -2,6 +2,11 @@ from .analysis.measure import Measurement as Measurement
 from .analysis.measure import measure as measure
 from .analysis.measure import track_vowel as track_vowel
 from .common.errors import EvosynthError as EvosynthError
+from .copysynth.continuum import continuum as continuum
+from .copysynth.copy import copy as copy
+from .copysynth.fit import fit as fit
+from .copysynth.glide import glide as glide
+from .copysynth.glide import glide_through as glide_through
 from .corpus.run import BatchResult as BatchResult
 from .emergence.experiment import emerge as emerge
 from .emergence.rendering import Rendering as Rendering
@@ -9,13 +14,9 @@ from .emergence.rendering import render as render
 from .emergence.settings import Imitation as Imitation
 from .emergence.settings import Neural as Neural
 from .emergence.store import read_experiment as read_experiment
-from .copysynth.fit import fit as fit
 from .evolution.lab.run import GaRun as GaRun
 from .evolution.lab.run import ga as ga
 from .evolution.lab.study import study as study
-from .copysynth.glide import glide as glide
-from .copysynth.glide import glide_through as glide_through
-from .copysynth.continuum import continuum as continuum
 from .grounding.evaluation import evaluate_grounding as evaluate_grounding
 from .grounding.language import make_language as make_language
 from .grounding.model import GroundSettings as GroundSettings

@@ -13,7 +13,14 @@ import numpy as np
 
 from evosynth.copysynth import body, controls
 from evosynth.copysynth.controls import ARTICULATOR_UNITS, BREATH, GLOTTIS, TENSION, TRACT, VELUM
-from evosynth.copysynth.features import NOISE, PITCH, VOICED_BELOW, frame_features, hz_to_semitones, semitones_to_hz
+from evosynth.copysynth.features import (
+    NOISE,
+    PITCH,
+    VOICED_BELOW,
+    frame_features,
+    hz_to_semitones,
+    semitones_to_hz,
+)
 from evosynth.copysynth.forward import network_inputs, predict
 from evosynth.copysynth.inversion import MANNERS
 from evosynth.copysynth.trajectory import FRAME_STEP, KNOT_STEP, Timeline, artword_through
@@ -37,9 +44,13 @@ def audition(traits, rng):
     states = np.zeros((len(traits), len(GLOTTISES), 4, controls.COUNT))
     states[..., TRACT], states[..., VELUM] = rng.normal(0, 0.15, (4, TRACT.stop)), controls.NOSE_SHUT
     states[..., GLOTTIS], states[..., BREATH] = GLOTTISES[:, None], rng.uniform(0.55, 1.1, 4)
-    dimensions, folds = (each[:, None, None] for each in (body.traits_to_dimensions(traits), traits[:, body.FOLDS]))
+    dimensions, folds = (
+        each[:, None, None] for each in (body.traits_to_dimensions(traits), traits[:, body.FOLDS])
+    )
     tract = articulators_to_tract(states[..., TRACT] * ARTICULATOR_UNITS, dimensions)
-    features, doubt = predict(network_inputs(states, tract, folds, dimensions[..., 0], Timeline.steady(4).earlier))
+    features, doubt = predict(
+        network_inputs(states, tract, folds, dimensions[..., 0], Timeline.steady(4).earlier)
+    )
     ratings = (features[..., NOISE] / 12 + doubt).mean(axis=-1)
     rows, best = np.arange(len(traits)), ratings.argmin(axis=1)
     return ratings[rows, best], np.median(features[rows, best, :, PITCH], axis=-1), GLOTTISES[best]
@@ -59,7 +70,9 @@ def random_speakers(rng, screened):
     traits[:, body.SIZE] = size = np.clip(rng.normal(-0.01, 0.14), -0.36, 0.28)
     traits[:, body.FREQUENCY] = np.clip(rng.normal(-2 * size, 0.45, count), -1.35, 1.25)
     if screened:
-        wanted = hz_to_semitones(np.clip(165 * np.exp(rng.normal(-2.5 * size, 0.25, GROUP)), 75, 400)).repeat(6)
+        wanted = hz_to_semitones(np.clip(165 * np.exp(rng.normal(-2.5 * size, 0.25, GROUP)), 75, 400)).repeat(
+            6
+        )
         traits[:, body.FREQUENCY] += (wanted - audition(traits, rng)[1]) * np.log(2) / 12
         traits[:, body.FREQUENCY] = np.clip(traits[:, body.FREQUENCY], -1.35, 1.25)
         ratings, pitches, glottises = audition(traits, rng)
@@ -86,9 +99,13 @@ def random_gestures(speaker, glottis, rng):
         choices = pool[is_usable & (narrowest > least) & (narrowest < most)]
         row = np.zeros(controls.COUNT)
         row[TRACT] = rng.choice(choices if len(choices) else openings)
-        row[GLOTTIS] = rng.normal(glottis, 0.35) if is_vocalic or rng.random() < voiced else rng.uniform(0.6, 2.8)
+        row[GLOTTIS] = (
+            rng.normal(glottis, 0.35) if is_vocalic or rng.random() < voiced else rng.uniform(0.6, 2.8)
+        )
         row[TENSION] = rng.normal(-0.05, 0.35)
-        row[VELUM] = rng.uniform(-0.1, 2.4) * rng.random() ** 0.5 if rng.random() < nasal else controls.NOSE_SHUT
+        row[VELUM] = (
+            rng.uniform(-0.1, 2.4) * rng.random() ** 0.5 if rng.random() < nasal else controls.NOSE_SHUT
+        )
         row[BREATH] = loudness * np.exp(rng.normal(0, 0.15))
         if not is_vocalic and rng.random() < (0.6 if name == "fricative" else 0.25):
             row[BREATH] = rng.uniform(0.8, 2.2) if name == "fricative" else rng.uniform(-0.2, 1.8)
@@ -103,22 +120,31 @@ def random_gestures(speaker, glottis, rng):
 def babble(rng, screened):
     """The network's inputs and the measured features, for the frames of one group."""
     speakers, glottises = random_speakers(rng, screened)
-    knots, openings = map(np.array, zip(*(random_gestures(*each, rng) for each in zip(speakers, glottises, strict=True)), strict=True))
+    knots, openings = map(
+        np.array,
+        zip(*(random_gestures(*each, rng) for each in zip(speakers, glottises, strict=True)), strict=True),
+    )
     artwords = [
         artword_through(KNOTS, rows, opening=opening, duration=DURATION, speaker=speaker, limits=LIMITS)
         for rows, opening, speaker in zip(knots, openings, speakers, strict=True)
     ]
-    sounds = high_passed(np.array([spoken.sound for spoken in fast_sounds(artwords, speakers, holds_pressure=True)]))
+    sounds = high_passed(
+        np.array([spoken.sound for spoken in fast_sounds(artwords, speakers, holds_pressure=True)])
+    )
     # What the muscles' limits made of the controls.
     genes = np.array([artword.genes_at(KNOTS) for artword in artwords])
     states = TIMELINE.states(controls.genes_to_controls(genes, knots[..., BREATH]))
     dimensions = np.array([speaker.dimensions for speaker in speakers])[:, np.newaxis]
     folds = np.array([body.fold_traits(speaker) for speaker in speakers])[:, np.newaxis]
     lengths = articulators_to_tract(openings[:, np.newaxis] * ARTICULATOR_UNITS, dimensions).lengths
-    tract = articulators_to_tract(states[..., TRACT] * ARTICULATOR_UNITS, dimensions)._replace(lengths=lengths)
+    tract = articulators_to_tract(states[..., TRACT] * ARTICULATOR_UNITS, dimensions)._replace(
+        lengths=lengths
+    )
     inputs = network_inputs(states, tract, folds, dimensions[..., 0], TIMELINE.earlier)
 
-    expected = np.clip(170 * np.exp(folds[..., body.FREQUENCY - body.FOLDS.start] + states[..., TENSION] / 3), 70, 450)
+    expected = np.clip(
+        170 * np.exp(folds[..., body.FREQUENCY - body.FOLDS.start] + states[..., TENSION] / 3), 70, 450
+    )
     rough = frame_features(sounds, FRAMES, expected)
     heard = np.where(rough[..., NOISE] < VOICED_BELOW, semitones_to_hz(rough[..., PITCH]), expected)
     features = frame_features(sounds, FRAMES, np.clip(heard, 55, 600))
@@ -131,5 +157,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for seed in range(first, last + 1):
         rng = np.random.default_rng(seed)
-        inputs, features = map(np.concatenate, zip(*(babble(rng, seed >= UNSCREENED) for _ in range(GROUPS)), strict=True))
+        inputs, features = map(
+            np.concatenate, zip(*(babble(rng, seed >= UNSCREENED) for _ in range(GROUPS)), strict=True)
+        )
         np.savez(folder / f"{seed}.npz", inputs=inputs, features=features.astype(np.float32))

@@ -1,6 +1,6 @@
 """Train the network of evosynth/copysynth/forward.py on what babble.py wrote. Needs the extra "learn".
 
-    python scripts/train_forward_model.py FOLDER STEPS
+python scripts/train_forward_model.py FOLDER STEPS
 """
 
 import sys
@@ -48,7 +48,13 @@ def errors(weights, scales, inputs, features):
 
 def loss(weights, scales, inputs, features):
     parts, doubt = errors(weights, scales, inputs, features)
-    error = parts["shape"] + 0.4 * parts["level"] + 0.6 * parts["pitch"] + 0.2 * parts["noise"] + 0.2 * parts["h1_h2"]
+    error = (
+        parts["shape"]
+        + 0.4 * parts["level"]
+        + 0.6 * parts["pitch"]
+        + 0.2 * parts["noise"]
+        + 0.2 * parts["h1_h2"]
+    )
     # Frames that can be predicted count for more than those of an erratic voice.
     trust = jax.lax.stop_gradient(jnp.exp(-0.7 * jnp.clip(doubt, 0, 3)))
     known = jax.lax.stop_gradient(error)
@@ -79,14 +85,24 @@ def train(inputs, features, steps):
         if number % (steps // 5) == 0:
             parts, _ = errors(weights, scales, inputs[:HELD_OUT], features[:HELD_OUT])
             is_clear = features[:HELD_OUT, NOISE] < -15
-            medians = {name: (np.median(part[is_clear]), np.median(part[~is_clear])) for name, part in parts.items()}
-            print(number, *(f"{name} {clear:.2f}/{other:.2f}" for name, (clear, other) in medians.items()), flush=True)
+            medians = {
+                name: (np.median(part[is_clear]), np.median(part[~is_clear])) for name, part in parts.items()
+            }
+            print(
+                number,
+                *(f"{name} {clear:.2f}/{other:.2f}" for name, (clear, other) in medians.items()),
+                flush=True,
+            )
     weights = weights | {name: weights[name] * UNITS for name in ("w_out", "b_out")}
     return {name: np.asarray(value, np.float32) for name, value in (weights | scales).items()}
 
 
 if __name__ == "__main__":
-    files = [np.load(path) for path in sorted(Path(sys.argv[1]).glob("*.npz"), key=lambda path: -int(path.stem))]
+    files = [
+        np.load(path) for path in sorted(Path(sys.argv[1]).glob("*.npz"), key=lambda path: -int(path.stem))
+    ]
     inputs, features = (np.concatenate([file[name] for file in files]) for name in ("inputs", "features"))
     print(f"{len(inputs):,} frames; median errors on held-out ones, clearly voiced/other")
-    np.savez_compressed(WEIGHTS, format=FORMAT, depth=DEPTH, **train(inputs, features[:, : H1_H2 + 1], int(sys.argv[2])))
+    np.savez_compressed(
+        WEIGHTS, format=FORMAT, depth=DEPTH, **train(inputs, features[:, : H1_H2 + 1], int(sys.argv[2]))
+    )

@@ -8,6 +8,8 @@ LAYERS = [
     "voice analysis",
     "results",
     "evolution",
+    "copysynth",
+    "lab",
     "corpus emergence",
     "motor grounding",
     "report",
@@ -25,11 +27,15 @@ def imported_modules(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def package_of(parts):
+    """The laboratory lives in evolution/, but has Praat say its winner as any copy is said."""
+    return "lab" if "lab" in parts[:2] else parts[0]
+
+
 def test_no_package_imports_a_later_one():
     edges = {
-        (package, module.split(".")[1])
-        for package in RANKS
-        for path in (ROOT / package).rglob("*.py")
+        (package_of(path.relative_to(ROOT).parts), package_of(module.split(".")[1:]))
+        for path in ROOT.glob("*/**/*.py")
         for module in imported_modules(path)
         if module.startswith("evosynth.")
     }

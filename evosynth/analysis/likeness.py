@@ -5,7 +5,6 @@ import numpy as np
 import parselmouth
 
 from evosynth.analysis.audio import Audio
-
 from evosynth.common.types import Floats
 
 RATE = 16000
@@ -48,7 +47,11 @@ def mel_bank(hertz: Floats, count: int = BAND_COUNT) -> Floats:
 
 def resampled(audio: Audio, rate: int = RATE) -> Audio:
     """By Praat's sinc interpolation."""
-    samples = audio.samples if audio.rate == rate else parselmouth.Sound(audio.samples, audio.rate).resample(rate).values[0]
+    samples = (
+        audio.samples
+        if audio.rate == rate
+        else parselmouth.Sound(audio.samples, audio.rate).resample(rate).values[0]
+    )
     return Audio(np.array(samples), rate, audio.start, audio.channel, audio.name)
 
 

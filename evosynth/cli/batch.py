@@ -8,6 +8,7 @@ from typer import Argument, Option, echo
 
 from evosynth.cli import options, targets
 from evosynth.cli.terminal import resumable_progress
+from evosynth.copysynth import defaults
 
 commands = typer.Typer()
 
@@ -47,17 +48,19 @@ def batch(
     ceiling: options.Ceiling = None,
     pitch_floor: options.PitchFloor = None,
     pitch_ceiling: options.PitchCeiling = None,
-    speaker: targets.SpeakerName = "auto",
-    engine: targets.EngineName = "fast",
+    speaker: targets.SpeakerName = defaults.SPEAKER,
+    engine: targets.EngineName = defaults.ENGINE,
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Of every copy; each vowel's own by default.")
     ] = None,
-    generations: Annotated[int, Option(metavar="N", help="The most in one attempt at a token.")] = 20,
+    generations: targets.Generations = defaults.GENERATIONS,
     fix: targets.Fix = None,
     bound: targets.Bound = None,
-    effort: targets.Effort = 0.0,
-    articulations: Annotated[int, Option(metavar="N", help="Tract shapes to find for each token.")] = 1,
-    seed: options.Seed = 0,
+    effort: targets.Effort = defaults.EFFORT,
+    articulations: Annotated[
+        int, Option(metavar="N", help="Tract shapes to find for each token.")
+    ] = defaults.ARTICULATIONS,
+    seed: options.Seed = defaults.SEED,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     timeout: Annotated[

@@ -82,8 +82,8 @@ def ga(
 ) -> None:
     """Run the paper's genetic algorithms, or a variant, from random genes."""
     given = dict(locals())
+    from evosynth.copysynth.target import MeasureOptions
     from evosynth.evolution.lab.presets import SETTING_NAMES, ga_settings
-    from evosynth.evolution.targets import MeasureOptions
 
     parsed = {
         "weights": weights and weights.replace(",", " ").split(),
@@ -91,7 +91,7 @@ def ga(
         "bounds": targets.parse_bounds(bound),
     }
     settings = ga_settings(config, {name: given.get(name) for name in SETTING_NAMES} | parsed)
-    measuring = {name: given[name] for name in MeasureOptions.__annotations__}
+    measuring = {name: given.get(name) for name in MeasureOptions.__annotations__}
     target = targets.chosen_target(recording, formants, **measuring | {"ceiling": settings.ceiling})
 
     from evosynth.common.workers import job_count

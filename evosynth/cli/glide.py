@@ -1,7 +1,7 @@
 """`evosynth glide` and `evosynth continuum`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -9,17 +9,17 @@ from typer import Argument, Option
 from evosynth.cli import options, targets
 from evosynth.cli.terminal import print_table, progress_display
 from evosynth.common.errors import EvosynthError
+from evosynth.copysynth import defaults
 
 if TYPE_CHECKING:
-    from evosynth.evolution.moving.settings import GlideSettings
-    from evosynth.evolution.targets import Target
+    from evosynth.copysynth.settings import GlideSettings
+    from evosynth.copysynth.target import Target
 
 commands = typer.Typer()
 
-Generations = Annotated[int, Option(metavar="N", help="The most in one attempt.")]
 End = Annotated[str, Argument(help="A recording, a fit's folder, a ready target, or F0,F1,F2,F3.")]
 _ONLY_THROUGH = ("hold", "transition", "f0", "run")
-_ONLY_RECORDING = ("start", "end", "channel", "pitch_floor", "pitch_ceiling", "via_points")
+_ONLY_RECORDING = ("label", "start", "end", "channel", "pitch_floor", "pitch_ceiling", "via_points")
 _LONGEST_NAME = 60
 
 
@@ -35,89 +35,74 @@ def glide(
         ),
     ],
     through: Annotated[bool, Option("--through", help="Join several vowels into one utterance.")] = False,
+    label: targets.Label = None,
     start: options.Start = None,
     end: options.End = None,
     channel: options.Channel = None,
     ceiling: options.Ceiling = None,
     pitch_floor: options.PitchFloor = None,
     pitch_ceiling: options.PitchCeiling = None,
-    via_points: Annotated[int | None, Option(metavar="N", help="By default one for every 70 ms.")] = None,
-    hold: Annotated[float, Option(metavar="SECONDS", help="On each vowel of --through.")] = 0.2,
-    transition: Annotated[float, Option(metavar="SECONDS", help="Between two vowels of --through.")] = 0.12,
+    via_points: Annotated[int | None, Option(metavar="N", help="By default one for every 40 ms.")] = None,
+    hold: Annotated[float, Option(metavar="SECONDS", help="On each vowel of --through.")] = defaults.HOLD,
+    transition: Annotated[
+        float, Option(metavar="SECONDS", help="Between two vowels of --through.")
+    ] = defaults.TRANSITION,
     f0: Annotated[float | None, Option(metavar="HZ", help="One pitch for all vowels of --through.")] = None,
     run: Annotated[int, Option(metavar="K", help="Which run, of a folder from emerge.")] = 0,
-    smoothness: Annotated[float, Option(metavar="WEIGHT", help="The cost on change of command.")] = 1.0,
-    speaker: targets.SpeakerName = "auto",
-    engine: targets.EngineName = "fast",
+    smoothness: targets.Smoothness = defaults.SMOOTHNESS,
+    speaker: targets.SpeakerName = defaults.SPEAKER,
+    engine: targets.EngineName = defaults.ENGINE,
     duration: Annotated[float | None, Option(metavar="SECONDS", help="Stretch the whole to this.")] = None,
-    generations: Generations = 20,
+    generations: targets.Generations = defaults.GENERATIONS,
     fix: targets.Fix = None,
     bound: targets.Bound = None,
-    effort: targets.Effort = 0.0,
-    seed: options.Seed = 0,
+    effort: targets.Effort = defaults.EFFORT,
+    seed: options.Seed = defaults.SEED,
     jobs: options.Jobs = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Copy a vowel that moves, or join vowels in one breath."""
-    defaults = {parameter.name: parameter.default for parameter in context.command.params}
+    usual = {parameter.name: parameter.default for parameter in context.command.params}
     for name in _ONLY_RECORDING if through else _ONLY_THROUGH:
-        if context.params[name] != defaults[name]:
+        if context.params[name] != usual[name]:
             where = "a recording, not to --through" if through else "--through"
             raise EvosynthError(f"--{name.replace('_', '-')} applies only to {where}.")
     if len(sources) > 1 and not through:
         raise EvosynthError("Give one recording, or add --through to join several vowels.")
 
-    from evosynth.evolution.moving.course import course_through, recorded_course
-    from evosynth.evolution.moving.settings import GlideSettings
+    from evosynth.copysynth.contour import contour_through, recorded_contour
+    from evosynth.copysynth.glide import fit_contour
+    from evosynth.copysynth.settings import GlideSettings, Run
+    from evosynth.report.fit import fit_folder, save
 
-    settings = GlideSettings(
-        speaker=speaker,
-        engine=cast(Any, engine),
-        duration=duration,
-        ceiling=ceiling,
-        via_points=via_points,
-        smoothness=smoothness,
-        hold=hold,
-        transition=transition,
-        f0=f0,
-        generations=generations,
-        fix=targets.parse_fix(fix),
-        bounds=targets.parse_bounds(bound),
-        effort=effort,
-    )
+    search = targets.search_options(context)
+    named = ("duration", "ceiling", "via_points", "smoothness", "hold", "transition", "f0")
+    settings = GlideSettings.of(search, **{name: context.params[name] for name in named})
     if through:
-        course = course_through([v for source in sources for v in _vowels(source, settings, run)], settings)
+        contour = contour_through([v for source in sources for v in _vowels(source, settings, run)], settings)
     else:
-        course = recorded_course(
-            sources[0],
-            settings,
-            start=start,
-            end=end,
-            channel=channel,
-            ceiling=ceiling,
-            pitch_floor=pitch_floor,
-            pitch_ceiling=pitch_ceiling,
-        )
-
-    from evosynth.common.workers import job_count
-    from evosynth.evolution.moving.glide import fit_course
-    from evosynth.report.fit import fit_folder, write_fit
-
-    name = course.target.name
+        contour = recorded_contour(sources[0], settings, label=label, **targets.measure_options(context))
+    name, hertz = contour.target.name, contour.hertz.round(1)
     out = out or options.default_out(f"{name[:_LONGEST_NAME]}-glide")
-    folder = fit_folder(
-        out, name=name, target=course.hertz.round(1), seed=seed, settings=settings, overwrite=overwrite
+    # Refuses before the work, if at all.
+    fit_folder(
+        out,
+        name=name,
+        label=contour.target.label,
+        target=hertz,
+        seed=seed,
+        settings=settings,
+        overwrite=overwrite,
     )
     with progress_display() as progress:
-        result = fit_course(course, settings, seed=seed, jobs=job_count(jobs), progress=progress)
-    with folder.staged() as stage:
-        write_fit(result, stage)
+        result = fit_contour(contour, settings, Run.of(search | {"progress": progress}))
+    save(result, out, overwrite=overwrite)
     targets.print_result(result, out)
 
 
 def _vowels(source: str, settings: "GlideSettings", run: int) -> "list[Target]":
-    from evosynth.evolution.vowels import find_vowels
+    from evosynth.copysynth.vowels import find_vowels
 
     if Path(source, "experiment.json").is_file():
         from evosynth.emergence.prototypes import RenderSettings, Timeline, system_targets
@@ -129,12 +114,13 @@ def _vowels(source: str, settings: "GlideSettings", run: int) -> "list[Target]":
 
 @commands.command()
 def continuum(
+    context: typer.Context,
     a: End,
     b: End,
-    steps: Annotated[int, Option(metavar="N", help="With both ends.")] = 7,
+    steps: Annotated[int, Option(metavar="N", help="With both ends.")] = defaults.STEPS,
     space: Annotated[
         str, Option(metavar="bark|muscle", help="Equal steps in F1 and F2, or in the muscles.")
-    ] = "bark",
+    ] = defaults.SPACE,
     f0: Annotated[float | None, Option(metavar="HZ", help="Midway between the ends by default.")] = None,
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Midway between the ends by default.")
@@ -142,39 +128,29 @@ def continuum(
     labels: Annotated[
         str | None, Option(metavar="A,B", help="The listener's two answers; the ends' names by default.")
     ] = None,
-    speaker: targets.SpeakerName = "auto",
-    engine: targets.EngineName = "fast",
+    speaker: targets.SpeakerName = defaults.SPEAKER,
+    engine: targets.EngineName = defaults.ENGINE,
     ceiling: Annotated[float | None, Option(metavar="HZ", help="The formant ceiling for all steps.")] = None,
-    generations: Generations = 20,
+    generations: targets.Generations = defaults.GENERATIONS,
     fix: targets.Fix = None,
     bound: targets.Bound = None,
-    effort: targets.Effort = 0.0,
-    seed: options.Seed = 0,
+    effort: targets.Effort = defaults.EFFORT,
+    seed: options.Seed = defaults.SEED,
     jobs: options.Jobs = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Make evenly spaced steps between two vowels, for a listening test."""
-    from evosynth.evolution.stepping.settings import ContinuumSettings
-    from evosynth.evolution.vowels import find_vowel
+    from evosynth.copysynth.settings import ContinuumSettings, Run
+    from evosynth.copysynth.vowels import find_vowel
 
-    settings = ContinuumSettings(
-        steps=steps,
-        space=cast(Any, space.lower()),
-        f0=f0,
-        duration=duration,
-        speaker=speaker,
-        engine=cast(Any, engine),
-        ceiling=ceiling,
-        generations=generations,
-        fix=targets.parse_fix(fix),
-        bounds=targets.parse_bounds(bound),
-        effort=effort,
+    search = targets.search_options(context)
+    settings = ContinuumSettings.of(
+        search, steps=steps, space=space.lower(), f0=f0, duration=duration, ceiling=ceiling
     )
     first, last = find_vowel(a), find_vowel(b)
 
-    from evosynth.common.workers import job_count
-    from evosynth.evolution.stepping.continuum import ContinuumPlan
+    from evosynth.copysynth.continuum import ContinuumPlan
     from evosynth.report.continuum import continuum_folder, response_labels, step_cells, write_continuum
 
     plan = ContinuumPlan.between(first, last, settings, seed=seed)
@@ -184,7 +160,7 @@ def continuum(
     out = out or options.default_out("-to-".join(name[:_LONGEST_NAME] for name in plan.names))
     folder = continuum_folder(out, plan.request, answers, overwrite=overwrite)
     with progress_display() as progress:
-        made = plan.carry_out(jobs=job_count(jobs), progress=progress)
+        made = plan.carry_out(Run.of(search | {"progress": progress}))
     with folder.staged() as stage:
         write_continuum(made, stage, answers)
     print_table(*step_cells(made))

@@ -1,7 +1,7 @@
 """`evosynth render`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -9,6 +9,7 @@ from typer import Argument, Option
 from evosynth.cli import options, targets
 from evosynth.cli.terminal import print_table, progress_display
 from evosynth.common.errors import EvosynthError
+from evosynth.copysynth import defaults
 
 if TYPE_CHECKING:
     from evosynth.emergence.prototypes import RenderSettings
@@ -35,9 +36,9 @@ def render(
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Of each vowel; 0.4 by default.")
     ] = None,
-    engine: targets.EngineName = "fast",
-    generations: Annotated[int, Option(metavar="N", help="The most in one attempt.")] = 20,
-    seed: options.Seed = 0,
+    engine: targets.EngineName = defaults.ENGINE,
+    generations: targets.Generations = defaults.GENERATIONS,
+    seed: options.Seed = defaults.SEED,
     jobs: options.Jobs = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
@@ -45,7 +46,8 @@ def render(
     """Have Praat say the vowels that emerged in a population."""
     from evosynth.emergence.prototypes import RenderSettings
 
-    settings = RenderSettings(
+    settings = RenderSettings.of(
+        {},
         run=run,
         agent=agent,
         snapshots=snapshots,
@@ -53,7 +55,7 @@ def render(
         f0=f0,
         scale=scale,
         duration=duration,
-        engine=cast(Any, engine),
+        engine=engine,
         generations=generations,
     )
     out = out or options.default_out(f"{folder.resolve().name}-run-{run}")

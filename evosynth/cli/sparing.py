@@ -33,7 +33,7 @@ def _is_path(word: str, takes_folders: bool) -> bool:
         return os.path.isfile(word)  # noqa: PTH113
     if Path(word).name != word:
         return True
-    from evosynth.evolution.targets import ready_targets
+    from evosynth.copysynth.target import ready_targets
 
     return takes_folders and word not in (*_SHIPPED, *ready_targets())
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument, Context, Option, echo
 
 from evosynth.cli.terminal import print_table
 from evosynth.common.errors import EvosynthError
 
 if TYPE_CHECKING:
-    from evosynth.evolution.targets import Target
+    from evosynth.copysynth.target import Target
     from evosynth.results.result import FitResult
 
 Recording = Annotated[
@@ -20,8 +20,16 @@ Formants = Annotated[
     str | None, Option(metavar="F0,F1,F2,F3", help="Match these frequencies, not a recording.")
 ]
 SpeakerName = Annotated[
-    str, Option("--speaker", metavar="auto|male|female|child", help="auto tailors a speaker to the voice.")
+    str,
+    Option(
+        "--speaker",
+        metavar="NAME|PATH",
+        help="auto tailors a body to the voice. Or male, female, child, a Speaker file or a result's folder.",
+    ),
 ]
+Generations = Annotated[int, Option(metavar="N", help="The most in one attempt.")]
+Label = Annotated[str | None, Option(metavar="VOWEL", help="IPA or ARPAbet; guides rounding and nasality.")]
+Smoothness = Annotated[float, Option(metavar="WEIGHT", help="The cost on change of command.")]
 EngineName = Annotated[
     str,
     Option(
@@ -34,11 +42,13 @@ Fix = Annotated[
 Bound = Annotated[
     list[str] | None, Option(metavar="MUSCLE=LOW:HIGH", help="Bound a muscle, or `all`. May be repeated.")
 ]
-Effort = Annotated[float, Option(metavar="WEIGHT", help="The cost of muscle activity; 1 is moderate.")]
+Effort = Annotated[
+    float, Option(metavar="WEIGHT", help="A further cost on leaving the rest posture; 1 is moderate.")
+]
 
 
 def chosen_target(recording: str | None, formants: str | None, **measuring: Any) -> "Target":
-    from evosynth.evolution.targets import Target, find_target
+    from evosynth.copysynth.target import Target, find_target
 
     if formants is not None and recording is None:
         return find_target(Target.typed(formants), **measuring)
@@ -76,12 +86,25 @@ def parse_bounds(texts: Iterable[str] | None) -> dict[str, tuple[float, float]]:
     }
 
 
+def search_options(context: Context) -> dict[str, Any]:
+    """The options that every search takes, from a command that has them."""
+    given = context.params
+    named = {name: given[name] for name in ("seed", "speaker", "engine", "generations", "effort", "jobs")}
+    return named | {"fix": parse_fix(given["fix"]), "bounds": parse_bounds(given["bound"])}
+
+
+def measure_options(context: Context) -> dict[str, Any]:
+    """Those of `measure` that a command has."""
+    names = ("start", "end", "at", "point", "channel", "ceiling", "pitch_floor", "pitch_ceiling")
+    return {name: context.params[name] for name in names if name in context.params}
+
+
 def print_result(result: "FitResult", out: Path) -> None:
     from evosynth.results.folder import alternative_folder
-    from evosynth.results.summary import cautions, comparison, verdict
+    from evosynth.results.summary import cautions, comparison, verdict, voices
 
-    header, *rows = comparison(result)
-    print_table(header, rows)
+    for header, *rows in filter(None, (comparison(result), voices(result))):
+        print_table(header, rows)
     echo(verdict(result))
     for number, alternative in enumerate(result.alternatives, start=1):
         echo(f"{alternative_folder(number)} is {verdict(alternative)}")

@@ -50,6 +50,7 @@ _RESHAPING = np.array(
 _FREQUENCY, _STIFFNESS = 80.0, 20.0
 _FOLD = Fold(3e-3, _STIFFNESS / (2 * math.pi * _FREQUENCY) ** 2, _STIFFNESS)
 REFERENCE = Speaker(TAILORED, 1.0, 0.01, _FOLD, _FOLD, 9)
+REFERENCE_F0 = 190.0
 
 
 def fold_traits(speaker: Speaker) -> Floats:
@@ -62,6 +63,15 @@ def fold_traits(speaker: Speaker) -> Floats:
         return np.log([speaker.fold_length, *thickness, lower.stiffness, frequency, *ratios])
 
     return quantities(speaker) - quantities(REFERENCE)
+
+
+def usual_pitch(speaker: Speaker) -> float:
+    """Roughly the F0 of its folds without tension."""
+    if speaker.pitch_range:
+        return sum(speaker.pitch_range) / 2
+    return float(
+        np.clip(round(REFERENCE_F0 * math.exp(fold_traits(speaker)[FREQUENCY - FOLDS.start]), -1), 80, 300)
+    )
 
 
 def traits_to_dimensions(traits: Floats) -> Floats:

@@ -38,7 +38,9 @@ class Evolved(NamedTuple):
     syntheses: int
 
 
-def evolve_copy(search: Search, founders: Floats, generations: int, run: Run, stage: str = "Evolving") -> Evolved:
+def evolve_copy(
+    search: Search, founders: Floats, generations: int, run: Run, stage: str = "Evolving"
+) -> Evolved:
     fame, history = tools.HallOfFame(_AUDITIONED), []
     for generation in search.generations(founders, generations, run.seed):
         run.progress(stage, generation.number, generations)
@@ -54,12 +56,19 @@ def confirmed(
     """Praat's sound of a genome, and its cost."""
     problem = search.problem
     (artword,), (speaker,) = artwords_of(problem, genome[np.newaxis], duration)
-    said = perform(artword, speaker, trim=trim_of(problem), seed=search.prober.seed, rms=settings.rms, moves=bool(problem.schedule))
+    said = perform(
+        artword,
+        speaker,
+        trim=trim_of(problem),
+        seed=search.prober.seed,
+        rms=settings.rms,
+        moves=bool(problem.schedule),
+    )
     ((cost, _),) = search.judge_sound(genome, wav_samples(said.wav))
     return assess(said), cost
 
 
-def stamped(result: FitResult, settings: FitSettings, history: Iterable[Step], syntheses: int) -> FitResult:
+def stamped(result: FitResult, settings: object, history: Iterable[Step], syntheses: int) -> FitResult:
     """With the record of its search."""
     steps = tuple(Step(number, step.best, step.mean) for number, step in enumerate(history))
     return msgspec.structs.replace(result, settings=to_plain(settings), history=steps, syntheses=syntheses)
@@ -102,7 +111,9 @@ def find_copy(
             found = evolve_copy(search, founders, settings.generations, run._replace(seed=run.seed + attempt))
             founders, errors = found.genomes, np.array(found.errors)
             if not problem.schedule and audition > search.seconds:  # A voice can drift after a short probe.
-                errors = np.array([error for error, _ in replace(search, seconds=audition).evaluate(founders)])
+                errors = np.array(
+                    [error for error, _ in replace(search, seconds=audition).evaluate(founders)]
+                )
                 syntheses += len(founders)
             history, syntheses = history + found.history, syntheses + found.syntheses
             for count, index in enumerate(np.argsort(errors, kind="stable")[: strategy.confirmations]):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, Unpack
 
-import msgspec
 import numpy as np
 
 from evosynth.analysis.scales import bark_to_hz, hz_to_bark
@@ -64,7 +63,9 @@ def continuum(
     >>> continuum("man-ih", "man-eh", steps=3, jobs=1).unevenness < 0.2
     True
     """
-    settings = ContinuumSettings.of(options, steps=steps, space=space, f0=f0, duration=duration, ceiling=ceiling)
+    settings = ContinuumSettings.of(
+        options, steps=steps, space=space, f0=f0, duration=duration, ceiling=ceiling
+    )
     run = Run.of(options)
     return ContinuumPlan.between(find_vowel(first), find_vowel(last), settings, seed=run.seed).carry_out(run)
 
@@ -93,7 +94,11 @@ class _Step:
         if self.stride is None or not is_in_tune:
             return bool(is_in_tune)
         # Turned so that the continuum runs along the real axis.
-        miss = _bark_step(hertz, found) * np.exp(-1j * np.angle(self.stride)) / max(abs(self.stride), _SMALLEST_GAP)
+        miss = (
+            _bark_step(hertz, found)
+            * np.exp(-1j * np.angle(self.stride))
+            / max(abs(self.stride), _SMALLEST_GAP)
+        )
         return bool(np.hypot(miss.real, _SIDEWAYS * miss.imag) <= IN_PLACE)
 
 
@@ -107,10 +112,21 @@ def _fit_step(step: _Step, speaker: Speaker, settings: ContinuumSettings, seed: 
         template.weights[:, FORMANTS] = 0
         template.weights[:, BANDS] *= 0.5
         problem = replace(problem, limits=Limits(low, high))
-        target = replace(target, hertz=np.append(target.hertz[0], np.full(3, np.nan)), chosen_ceiling=target.ceiling)
+        target = replace(
+            target, hertz=np.append(target.hertz[0], np.full(3, np.nan)), chosen_ceiling=target.ceiling
+        )
     hints = [] if step.shape is None else [problem.genomes(genes_to_controls(step.shape, 1.0)[np.newaxis])]
     assess = partial(steady_result, target=target)
-    return find_copy(problem, assess, settings, Run(seed), duration=target.duration, strategy=_STRATEGY, hints=hints, is_good=step.is_in_place)
+    return find_copy(
+        problem,
+        assess,
+        settings,
+        Run(seed),
+        duration=target.duration,
+        strategy=_STRATEGY,
+        hints=hints,
+        is_good=step.is_in_place,
+    )
 
 
 @dataclass(frozen=True)
@@ -174,14 +190,22 @@ class ContinuumPlan:
             return results
 
         if self.kept:
-            return Continuum(self.names, "muscle", tuple(fitted(self._between_muscles(*self.kept))), self.request)
+            return Continuum(
+                self.names, "muscle", tuple(fitted(self._between_muscles(*self.kept))), self.request
+            )
         steps = self._along_line(one.hertz, other.hertz, [None] * count)
         first, last = fitted([steps[0], steps[-1]])
         if self.settings.space == "muscle":
             steps = self._between_muscles(first, last)
         else:
             # Even steps matter more than ends that lie exactly where they were asked for.
-            ends = (np.append(one.hertz[0], np.where(np.isnan(end.achieved.hertz), end.target.hertz, end.achieved.hertz)[1:]) for end in (first, last))
+            ends = (
+                np.append(
+                    one.hertz[0],
+                    np.where(np.isnan(end.achieved.hertz), end.target.hertz, end.achieved.hertz)[1:],
+                )
+                for end in (first, last)
+            )
             steps = self._along_line(*ends, list(self._shapes(first, last)))
         return Continuum(self.names, self.settings.space, (first, *fitted(steps[1:-1]), last), self.request)
 

@@ -14,10 +14,26 @@ from evosynth.analysis.measure import track_vowel
 from evosynth.analysis.tracks import WINDOW
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import Flags, Floats, Integers
-from evosynth.copysynth.features import BANDS, CENTRES, COLUMNS, FORMANTS, H1_H2, NOISE, PITCH, hz_to_semitones
+from evosynth.copysynth.features import (
+    BANDS,
+    CENTRES,
+    COLUMNS,
+    FORMANTS,
+    H1_H2,
+    NOISE,
+    PITCH,
+    hz_to_semitones,
+)
 from evosynth.copysynth.problem import Schedule
 from evosynth.copysynth.settings import MAX_VIA_POINTS, GlideSettings
-from evosynth.copysynth.target import LONGEST, MeasureOptions, Target, is_in_memory, ready_targets, recording_name
+from evosynth.copysynth.target import (
+    LONGEST,
+    MeasureOptions,
+    Target,
+    is_in_memory,
+    ready_targets,
+    recording_name,
+)
 from evosynth.copysynth.template import Template, recorded_features, steady_template
 from evosynth.copysynth.trajectory import FRAME_STEP, LAG
 from evosynth.results.result import Segment
@@ -61,20 +77,35 @@ class Contour:
         trust = np.interp(frames, self.times, self.weights)[:, np.newaxis]
         if target.measurement:
             start, end = target.measurement.start, target.measurement.end
-            features = recorded_features(target.surroundings, start + frames * (end - start) / target.duration, hertz[:, 0])
+            features = recorded_features(
+                target.surroundings, start + frames * (end - start) / target.duration, hertz[:, 0]
+            )
             features[:, NOISE] = np.minimum(features[:, NOISE], -8.0)  # a copy of a vowel keeps its voice
-            weights[:, BANDS] = np.where(np.abs(frames / target.duration - 0.5) <= 0.5 - _EDGE / 2, 1, 0.5)[:, np.newaxis]
+            weights[:, BANDS] = np.where(np.abs(frames / target.duration - 0.5) <= 0.5 - _EDGE / 2, 1, 0.5)[
+                :, np.newaxis
+            ]
             weights[:, H1_H2:] = trust
             band = target.surroundings.rate / 2
-            template = Template.of_vowel(features, weights, band=band, ceiling=target.ceiling, label=target.label)
+            template = Template.of_vowel(
+                features, weights, band=band, ceiling=target.ceiling, label=target.label
+            )
         else:
             held = Template.joined([steady_template(vowel) for vowel in self.vowels])
             held.features[:, BANDS] -= held.features[:, BANDS].max(axis=1, keepdims=True) - 60
             template = held[np.interp(frames, self.via_times, self.via_postures).round().astype(int)]
             features = resampled(frames, self.via_times, held.features[self.via_postures])
             weights = template.weights * np.where(np.arange(COLUMNS) == PITCH, 1, trust)
-            template = replace(template, features=features, weights=weights, floor=0 * template.floor, ceiling=np.full(len(frames), target.ceiling))
-        template.features[:, PITCH], template.features[:, FORMANTS] = hz_to_semitones(hertz[:, 0]), hz_to_semitones(hertz[:, 1:])
+            template = replace(
+                template,
+                features=features,
+                weights=weights,
+                floor=0 * template.floor,
+                ceiling=np.full(len(frames), target.ceiling),
+            )
+        template.features[:, PITCH], template.features[:, FORMANTS] = (
+            hz_to_semitones(hertz[:, 0]),
+            hz_to_semitones(hertz[:, 1:]),
+        )
         template.weights[:, FORMANTS] = trust
         return template
 
@@ -89,7 +120,9 @@ def consonant_in(contour: Contour, template: Template) -> float | None:
     is_inner = np.abs(frames - duration / 2) <= duration / 2 - max(_EDGE * duration, 0.03)
     jumps = np.zeros(len(frames))
     jumps[1:-2] = np.abs(upper[3:] - upper[:-3]) * (is_inner[3:] & is_inner[:-3])
-    is_voiceless = (np.interp(frames, contour.times, contour.weights) <= _SLIGHT) & (upper < upper.max() - _ABRUPT)
+    is_voiceless = (np.interp(frames, contour.times, contour.weights) <= _SLIGHT) & (
+        upper < upper.max() - _ABRUPT
+    )
     is_consonant = is_inner & ((jumps > _ABRUPT) | (peaks - upper > _FAINT) | is_voiceless)
     return float(frames[is_consonant.argmax()]) if is_consonant.any() else None
 
@@ -110,13 +143,19 @@ def middle_medians(times: Floats, hertz: Floats, duration: float) -> Floats:
 
 
 def recorded_contour(
-    recording: Recording, settings: GlideSettings, *, label: str | None = None, **measuring: Unpack[MeasureOptions]
+    recording: Recording,
+    settings: GlideSettings,
+    *,
+    label: str | None = None,
+    **measuring: Unpack[MeasureOptions],
 ) -> Contour:
     """Track the vowel in a recording, or in a ready one by name."""
     if isinstance(recording, str | PathLike):
         path = recording if Path(recording).is_file() else ready_targets().get(str(recording), recording)
         if isinstance(path, list):
-            raise EvosynthError(f"{recording} is a steady vowel, not a recording; join several with --through.")
+            raise EvosynthError(
+                f"{recording} is a steady vowel, not a recording; join several with --through."
+            )
         if Path(path).is_dir():
             raise EvosynthError(f"{path} is a folder, not a recording; join fitted vowels with --through.")
         recording = path
@@ -143,7 +182,14 @@ def recorded_contour(
     count = settings.via_points or max(round(duration / _VIA_SPACING) + 1, 3)
     margin = min(_EDGE * duration, _VIA_SPACING / 2)
     via_times = np.linspace(margin, duration - margin / 4, count)
-    return Contour(replace(target, hertz=middle_medians(times, hertz, duration)), times, hertz, weights, via_times, np.arange(count))
+    return Contour(
+        replace(target, hertz=middle_medians(times, hertz, duration)),
+        times,
+        hertz,
+        weights,
+        via_times,
+        np.arange(count),
+    )
 
 
 def contour_through(vowels: Sequence[Target], settings: GlideSettings) -> Contour:

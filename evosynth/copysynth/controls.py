@@ -13,7 +13,9 @@ TRACT = slice(HYOID, GLOTTIS)
 
 ARTICULATOR_UNITS = np.array([20, 5, 0.2, 15, 12, 0.8, 1.0])
 """One unit of each control of the `TRACT`, in the units of `ARTICULATORS`."""
-_GLOTTIS_UNIT = 0.4  # the speaker's millimetres; the control is the width's asinh, since voicing needs finesse
+_GLOTTIS_UNIT = (
+    0.4  # the speaker's millimetres; the control is the width's asinh, since voicing needs finesse
+)
 _VELUM_UNIT = 5.0
 # TENSION is the log of the folds' stiffness, and BREATH the root of the lungs' pressure in kilopascals.
 

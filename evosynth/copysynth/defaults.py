@@ -50,7 +50,7 @@ SPEECH_WEIGHTS: Final = {
     "spectrum": 1.0,
     "loudness": 0.5,
     "pitch": 0.5,
-    "noise": 0.15,
+    "voicing": 2.0,
     "steadiness": 0.6,
     "possible": 3.0,
     "stability": 20.0,
@@ -60,4 +60,10 @@ SPEECH_WEIGHTS: Final = {
     "velum": 0.2,
     "body": 0.3,
     "smoothness": 5.0,
+}
+SPEECH_BODY_WEIGHTS: Final = VOWEL_WEIGHTS | {
+    "formants": 0.0,
+    "tolerance": 0.0,
+    "resonances": 0.0,
+    "breath": 4.0,
 }

@@ -22,7 +22,12 @@ _COUNT = controls.COUNT
 
 
 def descend(
-    problem: Problem, genomes: Floats, *, steps: int, offsets: Floats | None = None, damping: Floats | float = 3.0
+    problem: Problem,
+    genomes: Floats,
+    *,
+    steps: int,
+    offsets: Floats | None = None,
+    damping: Floats | float = 3.0,
 ) -> tuple[Floats, Floats]:
     """Improve (n, unknowns) genomes. Returns them with their (n, postures) expected costs.
 
@@ -67,7 +72,9 @@ def _linearised(problem: Problem, genomes: Floats, offsets: Floats) -> tuple[Flo
     if problem.gain == "whole":  # one frame cannot change it
         scene = replace(scene, gain=scene.gain[:, :1])
     parts = weighed(scene, problem.weights).values()
-    scaled = np.concatenate([found * np.sqrt(pull[:, :1, :, np.newaxis]) for _, found, pull in parts], axis=-1)
+    scaled = np.concatenate(
+        [found * np.sqrt(pull[:, :1, :, np.newaxis]) for _, found, pull in parts], axis=-1
+    )
     slopes = np.moveaxis(scaled[:, 1:] - scaled[:, :1], 1, 2) / _NUDGE
     return np.einsum("ntdr,ntr->ntd", slopes, scaled[:, 0]), slopes @ slopes.mT
 
@@ -89,7 +96,9 @@ def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) 
         band[:, :-1, :, _COUNT] -= problem.move_costs
 
     def is_stuck(values: Floats, slopes: Floats, low: Floats, high: Floats) -> Floats:
-        return np.asarray(((values <= low + 1e-6) & (slopes >= 0)) | ((values >= high - 1e-6) & (slopes <= 0)))
+        return np.asarray(
+            ((values <= low + 1e-6) & (slopes >= 0)) | ((values >= high - 1e-6) & (slopes <= 0))
+        )
 
     (low, shared_low), (high, shared_high) = map(problem.split, problem.bounds)
     frames_each = len(problem.template) / timeline.knots
@@ -101,8 +110,13 @@ def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) 
 
     moves = np.zeros_like(shared)
     if len(free):
-        slopes = gradients[..., _COUNT:].sum(axis=1) + (problem.shared_costs * (shared - problem.usual))[:, free]
-        stiffness = problem.shared_costs[free] + dampings[:, :1] * _SHARED_CAUTION[free] * len(problem.template) ** 0.5
+        slopes = (
+            gradients[..., _COUNT:].sum(axis=1) + (problem.shared_costs * (shared - problem.usual))[:, free]
+        )
+        stiffness = (
+            problem.shared_costs[free]
+            + dampings[:, :1] * _SHARED_CAUTION[free] * len(problem.template) ** 0.5
+        )
         reduced = sides[..., 1:].mT @ solved
         slopes -= reduced[..., 0]
         stiffness += _FROZEN * is_stuck(shared[:, free], slopes, shared_low[free], shared_high[free])
@@ -113,7 +127,9 @@ def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) 
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _gather(gradients: Floats, curvatures: Floats, first: Integers, shares: Floats, band: Floats, sides: Floats) -> None:
+def _gather(
+    gradients: Floats, curvatures: Floats, first: Integers, shares: Floats, band: Floats, sides: Floats
+) -> None:
     """Share each frame out among its knots. `sides` gets the gradient, and then the border."""
     for row, frame in np.ndindex(gradients.shape[:2]):
         curvature, share = curvatures[row, frame], shares[frame]
@@ -126,4 +142,6 @@ def _gather(gradients: Floats, curvatures: Floats, first: Integers, shares: Floa
                 for far in range(near, len(share)):
                     for other in range(control if far == near else 0, _COUNT):
                         below = (far - near) * _COUNT + other - control
-                        band[row, knot, control, below] += weight * curvature[control, other] * share[far, other]
+                        band[row, knot, control, below] += (
+                            weight * curvature[control, other] * share[far, other]
+                        )

@@ -51,7 +51,9 @@ def frame_features(sounds: Floats, times: Floats, f0: Floats) -> Floats:
     The bands are smoothed over one harmonic, so that they show the envelope and not the pitch.
     The formants are left NaN.
     """
-    padded = np.pad(np.nan_to_num(sounds.astype(np.float32), posinf=0, neginf=0), ((0, 0), (_MARGIN, _MARGIN)))
+    padded = np.pad(
+        np.nan_to_num(sounds.astype(np.float32), posinf=0, neginf=0), ((0, 0), (_MARGIN, _MARGIN))
+    )
     centres = _MARGIN + np.round(times * RATE).astype(int)
     periods = np.array(np.broadcast_to(RATE / f0, (len(sounds), len(times))), order="C")
     features = np.full((*periods.shape, COLUMNS), np.nan)

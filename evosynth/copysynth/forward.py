@@ -73,7 +73,9 @@ def _activate(sums: Floats, bias: Floats) -> Floats:
     for row in range(len(sums)):
         for unit in range(len(bias)):
             value = sums[row, unit] + bias[unit]
-            sums[row, unit] = np.float32(0.5) * value * (np.float32(1) + value / np.sqrt(np.float32(1) + value * value))
+            sums[row, unit] = (
+                np.float32(0.5) * value * (np.float32(1) + value / np.sqrt(np.float32(1) + value * value))
+            )
     return sums
 
 

@@ -13,9 +13,10 @@ from evosynth.copysynth.confirming import find_copy
 from evosynth.copysynth.contour import Contour, consonant_in, contour_through, recorded_contour
 from evosynth.copysynth.features import FORMANTS
 from evosynth.copysynth.fit import FitOptions
+from evosynth.copysynth.sampling import MOST_VOWELS, far_apart
 from evosynth.copysynth.search import Strategy
 from evosynth.copysynth.settings import GlideSettings, Run, SearchOptions
-from evosynth.copysynth.tailoring import MOST_VOWELS, far_apart, steady_problem, tailored, with_opening
+from evosynth.copysynth.tailoring import steady_problem, tailored, with_opening
 from evosynth.copysynth.target import measure_options
 from evosynth.copysynth.tracking import moving_result
 from evosynth.copysynth.vowels import VowelLike, find_vowels
@@ -49,7 +50,9 @@ def glide(
     searching: dict[str, Any] = dict(options)
     measuring = measure_options(searching)
     settings = GlideSettings.of(searching, duration=duration, via_points=via_points, smoothness=smoothness)
-    return fit_contour(recorded_contour(recording, settings, label=label, **measuring), settings, Run.of(options))
+    return fit_contour(
+        recorded_contour(recording, settings, label=label, **measuring), settings, Run.of(options)
+    )
 
 
 def glide_through(
@@ -82,21 +85,34 @@ def glide_through(
     return fit_contour(contour, settings, Run.of(options))
 
 
-def fit_contour(contour: Contour, settings: GlideSettings, run: Run, strategy: Strategy = STRATEGY) -> FitResult:
+def fit_contour(
+    contour: Contour, settings: GlideSettings, run: Run, strategy: Strategy = STRATEGY
+) -> FitResult:
     """`glide`, for a contour and settings that are already checked."""
     template = contour.template()
-    trusted = np.flatnonzero(template.weights[:, FORMANTS.start] >= template.weights[:, FORMANTS.start].max() / 2)
+    trusted = np.flatnonzero(
+        template.weights[:, FORMANTS.start] >= template.weights[:, FORMANTS.start].max() / 2
+    )
     count = min(len(contour.vowels), MOST_VOWELS) or 3
     telling = trusted[far_apart(template.features[trusted, FORMANTS], count)]
     speaker = tailored(steady_problem(template[telling], settings), settings, run)
     problem = replace(
-        steady_problem(template, settings, defaults.GLIDE_WEIGHTS), speaker=speaker, schedule=contour.schedule, gain="whole"
+        steady_problem(template, settings, defaults.GLIDE_WEIGHTS),
+        speaker=speaker,
+        schedule=contour.schedule,
+        gain="whole",
     )
     problem = with_opening(problem, telling, np.random.default_rng(run.seed))
 
     def is_good(result: FitResult) -> bool:
-        is_unbroken = result.tracks is not None and not result.tracks.breaks and "impossible" not in result.reason
-        return result.status == "matched" or (is_unbroken and contour.target.is_recorded and (result.error or 1) < _GOOD)
+        is_unbroken = (
+            result.tracks is not None and not result.tracks.breaks and "impossible" not in result.reason
+        )
+        return result.status == "matched" or (
+            is_unbroken and contour.target.is_recorded and (result.error or 1) < _GOOD
+        )
 
     assess = partial(moving_result, contour=contour, consonant=consonant_in(contour, template))
-    return find_copy(problem, assess, settings, run, duration=contour.target.duration, strategy=strategy, is_good=is_good)
+    return find_copy(
+        problem, assess, settings, run, duration=contour.target.duration, strategy=strategy, is_good=is_good
+    )

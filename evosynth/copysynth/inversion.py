@@ -26,7 +26,9 @@ _BLOCK = 32  # frames whose candidates are in memory together
 def first_guess(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
     """`count` genomes, the most promising first."""
     weights = dict(problem.weights)
-    problem = replace(problem, weights=weights | {"formants": _LOOSER_FORMANTS * weights.get("formants", 0), "tolerance": 0})
+    problem = replace(
+        problem, weights=weights | {"formants": _LOOSER_FORMANTS * weights.get("formants", 0), "tolerance": 0}
+    )
     if problem.schedule:
         return _trajectories(problem, count, rng)
     if problem.speaker:
@@ -43,16 +45,20 @@ def _bodies(problem: Problem, count: int, rng: np.random.Generator) -> tuple[Flo
     knots, _ = _candidates(problem.settled(problem.usual), frames, 24 if is_lone else 8, 6, rng)
     starts = 3 * count if is_lone else count
     shared = np.tile(problem.usual, (starts, 1))
-    shared[:, body.FOLDS] += rng.normal(0, 0.2, (starts, body.FOLDS.stop - body.FOLDS.start)) * (
-        body.HIGHEST - body.LOWEST
-    )[body.FOLDS] * (np.arange(body.FOLDS.start, body.FOLDS.stop) != body.FREQUENCY)
+    shared[:, body.FOLDS] += (
+        rng.normal(0, 0.2, (starts, body.FOLDS.stop - body.FOLDS.start))
+        * (body.HIGHEST - body.LOWEST)[body.FOLDS]
+        * (np.arange(body.FOLDS.start, body.FOLDS.stop) != body.FREQUENCY)
+    )
     chosen = knots[np.arange(starts) % (12 if is_lone else 1)]
     genomes, costs = descend(problem, problem.genomes(chosen, shared), steps=8)
     genomes = genomes[np.argsort(costs.sum(axis=1), kind="stable")[: count if is_lone else count // 2]]
     if not is_lone:  # In a better body, other kinds of posture may win.
         best = problem.settled(problem.split(genomes[0])[1])
         knots, _ = _candidates(best, frames, 8, 8, rng)
-        genomes = np.vstack([genomes, problem.genomes(np.tile(knots[0], (len(genomes), 1, 1)), problem.split(genomes)[1])])
+        genomes = np.vstack(
+            [genomes, problem.genomes(np.tile(knots[0], (len(genomes), 1, 1)), problem.split(genomes)[1])]
+        )
     return descend(problem, genomes, steps=8)
 
 
@@ -69,18 +75,24 @@ def codebook(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
     for name, (share, (least, most), voiced, nasal) in MANNERS.items():
         if only_vowels and least < 0:
             continue
-        chosen = pool[is_usable & (narrowest > least) & (narrowest < most)][: round(share * count * (1 + only_vowels))]
+        chosen = pool[is_usable & (narrowest > least) & (narrowest < most)][
+            : round(share * count * (1 + only_vowels))
+        ]
         size = len(chosen)
         is_voiced = only_vowels | (rng.random(size) < voiced)
         chosen[:, GLOTTIS] = np.where(is_voiced, rng.normal(0.1, 0.35, size), rng.uniform(0.8, 2.6, size))
         chosen[:, VELUM] = np.where(rng.random(size) < nasal, rng.uniform(0.4, 2, size), NOSE_SHUT)
-        chosen[:, BREATH] = rng.uniform(*((0.8, 1.1) if only_vowels else (0.9, 2.2) if name == "fricative" else (0.2, 1.4)), size)
+        chosen[:, BREATH] = rng.uniform(
+            *((0.8, 1.1) if only_vowels else (0.9, 2.2) if name == "fricative" else (0.2, 1.4)), size
+        )
         rows.append(chosen)
     rows[0][:, BREATH] = 1.0
     return np.concatenate(rows)
 
 
-def _candidates(problem: Problem, frames: Integers, count: int, steps: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _candidates(
+    problem: Problem, frames: Integers, count: int, steps: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """(count, frames, 11) postures for each frame alone, the best first, and their (count, frames) costs."""
     book = codebook(problem, 400 if problem.template.vocalic.all() else 2500, rng)
     single = problem.frames_apart(frames[:1])
@@ -89,10 +101,15 @@ def _candidates(problem: Problem, frames: Integers, count: int, steps: int, rng:
     for block in np.array_split(frames, -(-len(frames) // _BLOCK)):
         apart = problem.frames_apart(block)
         apart = replace(apart, gain="given" if problem.gain == "given" else "each frame")
-        template, features = apart.template, np.broadcast_to(entries.features, (len(book), len(block), entries.features.shape[-1]))
+        template, features = (
+            apart.template,
+            np.broadcast_to(entries.features, (len(book), len(block), entries.features.shape[-1])),
+        )
         scene = apart.hearing(entries, features)
         levels = np.maximum(features[..., BANDS] - scene.gain[..., np.newaxis], template.floor)
-        misses = (levels - np.maximum(template.features[:, BANDS], template.floor)) * template.weights[:, BANDS]
+        misses = (levels - np.maximum(template.features[:, BANDS], template.floor)) * template.weights[
+            :, BANDS
+        ]
         distances = misses.std(axis=-1) + 0.35 * np.abs(misses.mean(axis=-1))
         off = np.abs(features - template.features) * template.weights
         distances += 0.1 * off[..., NOISE] + off[..., FORMANTS].sum(axis=-1) * problem.has_formants
@@ -103,7 +120,12 @@ def _candidates(problem: Problem, frames: Integers, count: int, steps: int, rng:
         knots[..., TENSION] = np.clip(2 * rise, -0.5, 0.5)
         genomes, costs = descend(apart, apart.genomes(knots), steps=steps)
         order = np.argsort(costs, axis=0, kind="stable")
-        found.append((np.take_along_axis(apart.split(genomes)[0], order[..., None], 0), np.take_along_axis(costs, order, 0)))
+        found.append(
+            (
+                np.take_along_axis(apart.split(genomes)[0], order[..., None], 0),
+                np.take_along_axis(costs, order, 0),
+            )
+        )
     knots, costs = (np.concatenate(part, axis=1) for part in zip(*found, strict=True))
     return knots, costs
 
@@ -118,7 +140,9 @@ def cheapest_path(costs: Floats, knots: Floats, move_costs: Floats, *, switching
         moves = 0.5 * (knots[:, np.newaxis, time] - knots[:, time - 1]) ** 2 @ move_costs[time - 1]
         if switching:
             apart = knots[:, np.newaxis, time - 1 : time + 1] - knots[:, time - 1 : time + 1]
-            moves = (apart**2).sum(axis=2) @ move_costs[time - 1] + _SEAM * ~np.eye(len(knots), dtype=bool) * move_costs[time - 1].any()
+            moves = (apart**2).sum(axis=2) @ move_costs[time - 1] + _SEAM * ~np.eye(
+                len(knots), dtype=bool
+            ) * move_costs[time - 1].any()
         parents.append((totals + moves).argmin(axis=1))
         totals = (totals + moves).min(axis=1) + costs[:, time]
     path = [totals.argmin()]
@@ -134,13 +158,21 @@ def _trajectories(problem: Problem, count: int, rng: np.random.Generator) -> Flo
     for column, values in enumerate((np.arange(len(problem.template)), np.ones(len(problem.template)))):
         influence[:, column] = timeline.pooled(values.astype(float))
     heard = np.flatnonzero(influence[:, 1] > 0)
-    frames = np.interp(np.arange(timeline.knots), heard, influence[heard, 0] / influence[heard, 1]).round().astype(int)
+    frames = (
+        np.interp(np.arange(timeline.knots), heard, influence[heard, 0] / influence[heard, 1])
+        .round()
+        .astype(int)
+    )
     fixed = problem.settled(problem.usual)
     is_speech = not problem.template.vocalic.all()
     knots, costs = _candidates(fixed, frames, 32 if is_speech else 12, 4 if is_speech else 5, rng)
     costs = costs * np.maximum(influence[:, 1], 0.1)
     paths = [
-        cheapest_path(costs + (number > 0) * rng.gumbel(0, 0.4, costs.shape), knots, problem.move_costs * 2 ** rng.uniform(-1, 2))
+        cheapest_path(
+            costs + (number > 0) * rng.gumbel(0, 0.4, costs.shape),
+            knots,
+            problem.move_costs * 2 ** rng.uniform(-1, 2),
+        )
         for number in range(4)
     ]
     genomes, costs = descend(problem, problem.genomes(knots[paths, np.arange(timeline.knots)]), steps=10)

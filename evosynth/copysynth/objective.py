@@ -21,7 +21,6 @@ _PERCENT = 100 * np.log(2) / 12  # in a semitone
 _NARROWEST = 1.3e-3  # a narrower gap hisses, and damps F1 until trackers lose it
 _HARDEST_PRESS = 6e-3
 _STIFFNESS = np.array([0.8, 0.6, 0.7, 0.8, 0.8, 1.0, 1.0])  # the effort of each articulator's unit move
-_EASY_BREATH = 0.9
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,9 @@ class Scene:
 
     def miss(self, columns: int | slice) -> Floats:
         template = self.template
-        return np.asarray((self.features[..., columns] - template.features[:, columns]) * template.weights[:, columns])
+        return np.asarray(
+            (self.features[..., columns] - template.features[:, columns]) * template.weights[:, columns]
+        )
 
 
 def _floored(levels: Floats, floor: Floats) -> Floats:
@@ -103,6 +104,14 @@ def noise(scene: Scene) -> Floats:
     return scene.miss(NOISE)
 
 
+def voicing(scene: Scene) -> Floats:
+    """Like `noise`, but it only tells voice from none: the two lie 2 apart."""
+    heard, wanted = (
+        np.tanh((each[..., NOISE] + 3) / 7) for each in (scene.features, scene.template.features)
+    )
+    return np.asarray((heard - wanted) * scene.template.weights[:, NOISE])
+
+
 def steadiness(scene: Scene) -> Floats:
     """An erratic voice would come out otherwise with other noise, such as Praat's."""
     return scene.unsteadiness
@@ -111,7 +120,9 @@ def steadiness(scene: Scene) -> Floats:
 def possible(scene: Scene) -> Floats:
     """Millimetres of crossing, with a margin. In a closure the tongue may press into the roof."""
     tract, is_vocalic = scene.tract, scene.template.vocalic > 0
-    crossings = np.maximum(np.stack([tract.tangle, tract.piercing * is_vocalic], axis=-1) - POSSIBLE_WITHIN / 2, 0)
+    crossings = np.maximum(
+        np.stack([tract.tangle, tract.piercing * is_vocalic], axis=-1) - POSSIBLE_WITHIN / 2, 0
+    )
     pressing = np.maximum(-_HARDEST_PRESS - tract.widths.min(axis=-1, keepdims=True), 0)
     return 1e3 * np.concatenate([crossings, pressing], axis=-1)
 
@@ -137,7 +148,7 @@ def larynx(scene: Scene) -> Floats:
 
 
 def breath(scene: Scene) -> Floats:
-    return scene.states[..., BREATH] - _EASY_BREATH * scene.template.vocalic
+    return scene.states[..., BREATH] - scene.template.breath
 
 
 def velum(scene: Scene) -> Floats:
@@ -155,7 +166,9 @@ def rounding(scene: Scene) -> Floats:
 def distinctness(scene: Scene) -> Floats:
     """Millimetres by which the shape is too like one that was found before."""
     widths = (scene.tract.widths / scene.size[..., np.newaxis])[..., np.newaxis, :]
-    return np.asarray(1e3 * np.maximum(1.15 * DISTINCT - np.sqrt(((widths - scene.avoid) ** 2).mean(axis=-1)), 0))
+    return np.asarray(
+        1e3 * np.maximum(1.15 * DISTINCT - np.sqrt(((widths - scene.avoid) ** 2).mean(axis=-1)), 0)
+    )
 
 
 class Term(NamedTuple):
@@ -177,6 +190,7 @@ TERMS = {
         Term(h1_h2, 1.5),
         Term(tilt, 1.5),
         Term(noise, 4.0),
+        Term(voicing, 0.4),
         Term(steadiness, 1.0),
         Term(possible, 0.5),
         Term(openness, 0.5),

@@ -27,9 +27,13 @@ class Repertoire:
     @classmethod
     def of(cls, joined: FitResult) -> Self:
         assert joined.tracks is not None
-        moments = np.array([0] + [joined.trim - LAG + (each.start + each.end) / 2 for each in joined.tracks.segments])
+        moments = np.array(
+            [0] + [joined.trim - LAG + (each.start + each.end) / 2 for each in joined.tracks.segments]
+        )
         pascals = np.interp(moments, joined.breath.times, joined.breath.pressures)
-        rows = genes_to_controls(joined.recipe.artword.genes_at(moments), np.sqrt(np.maximum(pascals, 0) / 1000))
+        rows = genes_to_controls(
+            joined.recipe.artword.genes_at(moments), np.sqrt(np.maximum(pascals, 0) / 1000)
+        )
         return cls(joined, rows[1:], rows[0, TRACT])
 
     def blends(self, shares: Floats) -> Floats:
@@ -39,12 +43,16 @@ class Repertoire:
         """
 
         def widths(rows: Floats) -> Floats:
-            return articulators_to_tract(rows[..., TRACT] * ARTICULATOR_UNITS, self.joined.speaker.dimensions).widths
+            return articulators_to_tract(
+                rows[..., TRACT] * ARTICULATOR_UNITS, self.joined.speaker.dimensions
+            ).widths
 
         rows, wanted = shares @ self.postures, shares @ widths(self.postures).min(axis=1)
         nudges = _NUDGE * np.eye(TRACT.stop + 1, BREATH + 1, k=-1)
         for _ in range(_ROUNDS):
-            lacks = np.linalg.norm(np.maximum(wanted[:, None, None] - widths(rows[:, None] + nudges), 0), axis=-1)
+            lacks = np.linalg.norm(
+                np.maximum(wanted[:, None, None] - widths(rows[:, None] + nudges), 0), axis=-1
+            )
             slopes = (lacks[:, 1:] - lacks[:, :1]) / _NUDGE
             moves = lacks[:, :1] * slopes / ((slopes**2).sum(axis=1, keepdims=True) + 1e-12)
             rows[:, TRACT] -= np.clip(moves, -_LONGEST_MOVE, _LONGEST_MOVE)

@@ -1,7 +1,7 @@
 """Having an engine say candidates, and measuring what they sound like."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,15 @@ from evosynth.analysis.audio import Audio
 from evosynth.analysis.tracks import WINDOW, formant_track
 from evosynth.common.types import Floats
 from evosynth.common.workers import parallel_map
-from evosynth.copysynth.features import BANDS, FORMANTS, NOISE, PITCH, VOICED_BELOW, frame_features, hz_to_semitones
+from evosynth.copysynth.features import (
+    BANDS,
+    FORMANTS,
+    NOISE,
+    PITCH,
+    VOICED_BELOW,
+    frame_features,
+    hz_to_semitones,
+)
 from evosynth.copysynth.problem import OPENING, Problem
 from evosynth.copysynth.trajectory import FRAME_STEP, artword_through, steady_artword, whole_samples
 from evosynth.voice.fast import Spoken, fast_sounds
@@ -38,7 +46,9 @@ class Prober:
         spoken = list(fast_sounds(artwords, speakers, holds_pressure=True, jobs=self.jobs))
         if self.engine == "fast":
             return spoken
-        recipes = [Recipe(each.artword, speaker, self.seed) for each, speaker in zip(spoken, speakers, strict=True)]
+        recipes = [
+            Recipe(each.artword, speaker, self.seed) for each, speaker in zip(spoken, speakers, strict=True)
+        ]
         sounds = parallel_map(raw_sound, recipes, jobs=min(self.jobs, len(recipes)))
         return [each._replace(sound=sound) for each, sound in zip(spoken, sounds, strict=True)]
 
@@ -71,10 +81,22 @@ def artwords_of(problem: Problem, genomes: Floats, seconds: float) -> tuple[list
         if schedule:
             duration, rows = MOVING_TRIM + whole_samples(schedule.duration), knots[schedule.postures]
             times = (MOVING_TRIM + schedule.knots).round(6)
-            own = [artword_through(times, rows, opening=shared[OPENING], duration=duration, speaker=speaker, limits=problem.limits)]
+            own = [
+                artword_through(
+                    times,
+                    rows,
+                    opening=shared[OPENING],
+                    duration=duration,
+                    speaker=speaker,
+                    limits=problem.limits,
+                )
+            ]
         else:
             duration = STEADY_TRIM + whole_samples(seconds)
-            own = [steady_artword(row, duration=duration, speaker=speaker, limits=problem.limits) for row in knots]
+            own = [
+                steady_artword(row, duration=duration, speaker=speaker, limits=problem.limits)
+                for row in knots
+            ]
         artwords += own
         speakers += [speaker] * len(own)
     return artwords, speakers
@@ -90,7 +112,9 @@ def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     features = frames.mean(axis=1)
     features[:, PITCH] = np.median(frames[..., PITCH], axis=1)
     strongest = frames[..., BANDS].max(axis=-1)
-    unsteadiness = np.minimum(np.ptp(frames[..., PITCH], axis=1), 3) + 0.3 * np.abs(strongest[:, -1] - strongest[:, 0])
+    unsteadiness = np.minimum(np.ptp(frames[..., PITCH], axis=1), 3) + 0.3 * np.abs(
+        strongest[:, -1] - strongest[:, 0]
+    )
     features[:, FORMANTS] = template.features[own, FORMANTS] + _MISSING
     for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.has_formants else ():
         middle = Audio(sounds[row], RATE).between(*(duration / 2 + (reach + WINDOW) * np.array([-1, 1])))
@@ -109,7 +133,9 @@ def moving_features(problem: Problem, sounds: Floats) -> Floats:
     features[..., FORMANTS] = template.features[:, FORMANTS] + _MISSING
     for sound, frames in zip(sounds, features, strict=True) if problem.has_formants else ():
         if (frames[:, NOISE] < VOICED_BELOW).any():
-            track = formant_track(Audio(sound.astype(float), RATE), ceiling=template.ceiling[0], step=FRAME_STEP)
+            track = formant_track(
+                Audio(sound.astype(float), RATE), ceiling=template.ceiling[0], step=FRAME_STEP
+            )
             found = [np.interp(times, track.times, column) for column in track.frequencies[:, :3].T]
             frames[:, FORMANTS] = np.fmin(hz_to_semitones(np.transpose(found)), frames[:, FORMANTS])
     return features

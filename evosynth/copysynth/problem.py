@@ -76,7 +76,9 @@ class Problem:
 
     @property
     def oversampling(self) -> int:
-        return self.speaker.oversampling if self.speaker else oversampling_for(np.exp(self.size_range[0]), 1.0)
+        return (
+            self.speaker.oversampling if self.speaker else oversampling_for(np.exp(self.size_range[0]), 1.0)
+        )
 
     @property
     def has_formants(self) -> bool:
@@ -97,8 +99,15 @@ class Problem:
         """The nearest that the muscles can do."""
         genomes = np.clip(genomes, *self.bounds)
         knots, _ = self.split(genomes)
-        if np.ptp(self.limits.low) or np.ptp(self.limits.high) or self.limits.low[0] > -1 or self.limits.high[0] < 1:
-            knots[:] = controls.genes_to_controls(controls.controls_to_genes(knots, self.limits), knots[..., BREATH])
+        if (
+            np.ptp(self.limits.low)
+            or np.ptp(self.limits.high)
+            or self.limits.low[0] > -1
+            or self.limits.high[0] < 1
+        ):
+            knots[:] = controls.genes_to_controls(
+                controls.controls_to_genes(knots, self.limits), knots[..., BREATH]
+            )
         else:
             controls.tether_tongue(knots)
         return genomes
@@ -125,7 +134,9 @@ class Problem:
 
     def tracts(self, states: Floats, shared: Floats) -> tuple[Tract, Floats]:
         """For (..., frames, 11) states and (..., 19) shared values: the tracts, and the (..., 1) sizes."""
-        dimensions = self.speaker.dimensions if self.speaker else body.traits_to_dimensions(shared[..., TRAITS])
+        dimensions = (
+            self.speaker.dimensions if self.speaker else body.traits_to_dimensions(shared[..., TRAITS])
+        )
         dimensions = dimensions[..., np.newaxis, :]
         tract = articulators_to_tract(states[..., TRACT] * ARTICULATOR_UNITS, dimensions)
         if self.has_opening:
@@ -147,7 +158,18 @@ class Problem:
         unsteadiness = np.logaddexp(0, 3 * (doubt - _SURE)) / 3
         step_length = SPEED_OF_SOUND / (RATE * self.oversampling)
         resonances = features[..., FORMANTS].copy()
-        scene = Scene(self.template, features, doubt, unsteadiness, states, tract, resonances, size, step_length, self.avoid)
+        scene = Scene(
+            self.template,
+            features,
+            doubt,
+            unsteadiness,
+            states,
+            tract,
+            resonances,
+            size,
+            step_length,
+            self.avoid,
+        )
         return self.hearing(scene, features)
 
     def hearing(self, scene: Scene, features: Floats) -> Scene:
@@ -155,9 +177,15 @@ class Problem:
         template = self.template
         gain = np.zeros(features.shape[:-1])
         if self.gain != "given":
-            audible = template.weights[:, BANDS] ** 2 * np.clip(template.features[:, BANDS] - template.floor, 0.1, 20)
+            audible = template.weights[:, BANDS] ** 2 * np.clip(
+                template.features[:, BANDS] - template.floor, 0.1, 20
+            )
             gain = np.einsum("...tb,tb->...t", features[..., BANDS] - template.features[:, BANDS], audible)
-            gain = gain / audible.sum(axis=1) if self.gain == "each frame" else gain.sum(-1, keepdims=True) / audible.sum()
+            gain = (
+                gain / audible.sum(axis=1)
+                if self.gain == "each frame"
+                else gain.sum(-1, keepdims=True) / audible.sum()
+            )
         return replace(scene, features=features, gain=gain)
 
     @cached_property
@@ -180,7 +208,9 @@ class Problem:
         moves = 0.25 * (self.move_costs * np.diff(knots, axis=-2) ** 2).sum(axis=-1)
         costs[..., 1:] += moves
         costs[..., :-1] += moves
-        return np.asarray(costs + 0.5 * ((shared - self.usual) ** 2 @ self.shared_costs)[..., None] / costs.shape[-1])
+        return np.asarray(
+            costs + 0.5 * ((shared - self.usual) ** 2 @ self.shared_costs)[..., None] / costs.shape[-1]
+        )
 
     def expected(self, genomes: Floats, offsets: Floats | float = 0.0) -> Scene:
         """The forward model's scene, with what it was last found to miss added to its features."""

@@ -62,17 +62,23 @@ class Search:
         search = replace(self, problem=replace(self.problem, gain="whole")) if self.problem.schedule else self
         return search.judge(genome[np.newaxis], *features_of(self.problem, 0.1 * samples[np.newaxis]))
 
-    def judge(self, genomes: Floats, features: Floats, unsteadiness: Floats) -> Iterator[tuple[float, Evidence]]:
+    def judge(
+        self, genomes: Floats, features: Floats, unsteadiness: Floats
+    ) -> Iterator[tuple[float, Evidence]]:
         """The mean cost of a frame for each genome, given how it sounded."""
         problem, template = self.problem, self.problem.template
         expected = problem.expected(genomes)
-        heard = replace(problem.hearing(expected, features), unsteadiness=unsteadiness + 0.5 * expected.unsteadiness)
+        heard = replace(
+            problem.hearing(expected, features), unsteadiness=unsteadiness + 0.5 * expected.unsteadiness
+        )
         costs = problem.knot_costs(heard, genomes)
         offsets = features - expected.features
         # A voice that failed or jumped, or a pole that the tube lacks, says nothing of which way to go.
         has_jumped = (np.abs(offsets[..., PITCH]) > 4) | (features[..., NOISE] > VOICED_BELOW)
         offsets[..., PITCH] *= ~has_jumped
-        offsets[..., FORMANTS] *= is_explained(*map(semitones_to_hz, (features[..., FORMANTS], expected.resonances)), template.f0)
+        offsets[..., FORMANTS] *= is_explained(
+            *map(semitones_to_hz, (features[..., FORMANTS], expected.resonances)), template.f0
+        )
         for row in zip(features, offsets, costs, strict=True):
             yield float(row[2].sum()) / len(template), Evidence(*row)
 
@@ -98,7 +104,9 @@ class Search:
         if strategy.steps:
             # A tracker follows a resonance unevenly between harmonics, so the steps' lengths vary.
             damping = np.exp(rng.uniform(0, np.log(60), len(genomes)))
-            genomes, _ = descend(self.problem, genomes, steps=strategy.steps, offsets=offsets, damping=damping)
+            genomes, _ = descend(
+                self.problem, genomes, steps=strategy.steps, offsets=offsets, damping=damping
+            )
         return [*ranked[: strategy.elite], *map(Individual, genomes)]
 
     def _spliced(self, ranked: Population, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -108,9 +116,18 @@ class Search:
         costs = np.array([each.evidence.costs for each in ranked])
         offsets = np.array([each.evidence.offsets for each in ranked])
         luck = 0.1 * costs.min(axis=0) * (np.arange(self.strategy.children) > 1)[:, None, None]
-        paths = np.array([cheapest_path(costs + rng.gumbel(0, 1, costs.shape) * each, knots, problem.move_costs, switching=True) for each in luck])
+        paths = np.array(
+            [
+                cheapest_path(
+                    costs + rng.gumbel(0, 1, costs.shape) * each, knots, problem.move_costs, switching=True
+                )
+                for each in luck
+            ]
+        )
         owners = timeline.first + timeline.shares.mean(axis=-1).argmax(axis=1)
-        return problem.genomes(knots[paths, np.arange(timeline.knots)]), offsets[paths[:, owners], np.arange(len(owners))]
+        return problem.genomes(knots[paths, np.arange(timeline.knots)]), offsets[
+            paths[:, owners], np.arange(len(owners))
+        ]
 
     def _mutated(self, genomes: Floats, rng: np.random.Generator) -> Floats:
         """Gaussian mutation. Some children polish and some explore, and the first is left alone."""

@@ -53,7 +53,9 @@ class Performance:
             status="approximate" if faults else "matched",
             reason="; ".join(faults),
             genes=genes_to_settings(self.genes),
-            via_points=tuple(ViaPoint(time, genes_to_settings(row)) for time, row in corners) if self.moves else (),
+            via_points=tuple(ViaPoint(time, genes_to_settings(row)) for time, row in corners)
+            if self.moves
+            else (),
             speaker=recipe.speaker,
             oversampling=recipe.speaker.oversampling,
             breath=self.breath,

@@ -6,59 +6,36 @@ from dataclasses import replace
 import numpy as np
 
 from evosynth.common.compiling import announce_compiling
-from evosynth.common.types import Floats, Integers
+from evosynth.common.types import Integers
 from evosynth.copysynth import body, defaults
 from evosynth.copysynth.confirming import evolve_copy, one_blas_thread
 from evosynth.copysynth.inversion import first_guess
 from evosynth.copysynth.objective import Weights
 from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import OPENING, TRAITS, Problem
+from evosynth.copysynth.sampling import telling_vowels
 from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import FitSettings, Run
 from evosynth.copysynth.target import Target
 from evosynth.copysynth.template import Template, steady_template
 from evosynth.voice.speakers import Speaker
 
-MOST_VOWELS = 6
-"""More tell little more about a body."""
 STAGE = "Fitting the body"
 _STRATEGY = Strategy(children=8, elite=2, patience=4, progress=0.02)
 _GENERATIONS = 10
 _PITCHES, _SIZES = (120, 210, 280), (1.1, 0.96, 0.86)  # of men, women and children
-_USUAL_F0 = 190.0  # of the reference folds
 
 
-def steady_problem(template: Template, settings: FitSettings, weights: Weights = defaults.VOWEL_WEIGHTS) -> Problem:
+def steady_problem(
+    template: Template, settings: FitSettings, weights: Weights = defaults.VOWEL_WEIGHTS
+) -> Problem:
     """A posture for each frame. Unless the settings have a speaker, a body that suits the voice is sought too."""
     f0, speaker = float(np.median(template.f0)), settings.chosen_speaker
     usual = np.zeros(OPENING.stop)
     usual[body.SIZE] = np.log(np.interp(f0, _PITCHES, _SIZES))
-    usual[body.FREQUENCY] = np.clip(np.log(f0 / _USUAL_F0), *body.TRAITS[body.FREQUENCY][1:])
+    usual[body.FREQUENCY] = np.clip(np.log(f0 / body.REFERENCE_F0), *body.TRAITS[body.FREQUENCY][1:])
     free = np.arange(0 if speaker else TRAITS.stop)
     return Problem(template, settings.weights(weights), settings.limits, speaker, usual=usual, free=free)
-
-
-def far_apart(points: Floats, count: int) -> Integers:
-    """Up to `count` of (n, k) points: the most central, and then always the one furthest from those taken."""
-    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    chosen, nearest = [int(distances.argmin())], np.full(len(points), np.inf)
-    while len(chosen) < min(count, len(points)):
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))
-        nearest[chosen] = -1
-        chosen.append(int(nearest.argmax()))
-    return np.array(chosen)
-
-
-def telling_vowels(targets: Sequence[Target]) -> list[int]:
-    """Which of a talker's vowels to fit the body to: well measured ones, spread over the vowel space."""
-    logs = np.log([target.hertz for target in targets])
-    doubts = np.array([1 - target.measurement.confidence if target.measurement else 0 for target in targets])
-    doubts += np.abs(logs[:, 0] - np.median(logs[:, 0])) > 0.4
-    # In a large corpus the furthest vowels are the mismeasured ones.
-    outlying = np.linalg.norm(logs - np.median(logs, axis=0), axis=1)
-    doubts += 0.5 * (outlying > np.quantile(outlying, 0.95)) * (len(targets) > 4 * MOST_VOWELS)
-    trusted = np.flatnonzero(doubts <= max(0.2, np.sort(doubts)[:MOST_VOWELS][-1]))
-    return [int(index) for index in trusted[far_apart(logs[trusted, 1:], MOST_VOWELS)]]
 
 
 def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Run) -> Speaker:
@@ -79,13 +56,19 @@ def tailored(problem: Problem, settings: FitSettings, run: Run) -> Speaker:
         founders = first_guess(problem, 2 * _STRATEGY.children, np.random.default_rng(run.seed))
         problem = problem.around(founders[0])
         search = Search(problem, Prober(settings.engine, run.seed, run.jobs), _STRATEGY)
-        found = evolve_copy(search, problem.feasible(founders), min(_GENERATIONS, settings.generations), run, STAGE)
+        found = evolve_copy(
+            search, problem.feasible(founders), min(_GENERATIONS, settings.generations), run, STAGE
+        )
     return body.traits_to_speaker(problem.split(found.genomes[0])[1][TRAITS])
 
 
 def with_opening(problem: Problem, frames: Integers, rng: np.random.Generator) -> Problem:
     """For a sound that moves: with the opening posture whose tube lengths suit these frames."""
-    vowels = replace(problem.frames_apart(frames), gain="each frame", has_opening=False, free=problem.free[:0])
+    vowels = replace(
+        problem.frames_apart(frames), gain="each frame", has_opening=False, free=problem.free[:0]
+    )
     knots, _ = vowels.split(first_guess(vowels, 4, rng)[0])
-    usual = np.append(problem.usual[TRAITS], np.clip(knots[:, : OPENING.stop - OPENING.start].mean(axis=0), -0.9, 0.9))
+    usual = np.append(
+        problem.usual[TRAITS], np.clip(knots[:, : OPENING.stop - OPENING.start].mean(axis=0), -0.9, 0.9)
+    )
     return replace(problem, has_opening=True, usual=usual, free=np.arange(OPENING.start, OPENING.stop))

@@ -22,7 +22,7 @@ from evosynth.common.types import Floats
 from evosynth.copysynth.defaults import TYPED_DURATION
 
 SHORTEST, LONGEST = 0.02, 10.0
-_MARGIN = 0.05
+_MARGIN = 0.1
 _TYPED_RANGES = {"F0": (40, 1000), "F1": (100, 2000), "F2": (300, 5000), "F3": (800, 7000)}
 
 
@@ -66,14 +66,16 @@ class Target:
         hertz = np.array([found.f0, found.f1, found.f2, found.f3], dtype=float)
         return cls(name, hertz, found.end - found.start, found, audio)
 
-    def with_sound(self, recording: Recording) -> Self:
-        """Add the measured vowel's own samples."""
-        found = self.measurement
-        assert found is not None
-        info = audio_info(recording)
-        start, end = np.clip([found.start - _MARGIN, found.end + _MARGIN], info.start, info.start + info.duration)
-        margins = read_audio(recording, start=start, end=end, channel=found.channel)
-        return replace(self, audio=margins.between(found.start, found.end), margins=margins)
+    def with_sound(self, recording: Recording, place: tuple[float, float, int | None] | None = None) -> Self:
+        """Add the vowel's own samples, from a start, end and channel: by default those measured."""
+        found, info = self.measurement, audio_info(recording)
+        assert place or found
+        start, end, channel = place or (found.start, found.end, found.channel)  # type: ignore[union-attr]
+        audio = read_audio(recording, start=start, end=end, channel=channel)
+        first, last = np.clip([start - _MARGIN, end + _MARGIN], info.start, info.start + info.duration)
+        return replace(
+            self, audio=audio, margins=read_audio(recording, start=first, end=last, channel=audio.channel)
+        )
 
     def labelled(self, label: str | None) -> Self:
         return replace(self, label=label) if label else self
@@ -83,7 +85,9 @@ class Target:
         duration = duration or self.duration
         require_between(f"The duration of {self.name} in seconds", round(duration, 6), SHORTEST, LONGEST)
         if np.isnan(self.hertz[0]):
-            raise EvosynthError(f"{self.name} has no pitch, as in whisper or deep creak; `copy` can say such a sound.")
+            raise EvosynthError(
+                f"{self.name} has no pitch, as in whisper or deep creak; `copy` can say such a sound."
+            )
         return replace(self, duration=duration, chosen_ceiling=ceiling or self.chosen_ceiling)
 
     @property
@@ -110,12 +114,16 @@ class Target:
 
     @cached_property
     def voice(self) -> VoiceQuality:
-        return voice_quality(self.audio) if self.audio and self.is_recorded else VoiceQuality(None, None, None)
+        return (
+            voice_quality(self.audio) if self.audio and self.is_recorded else VoiceQuality(None, None, None)
+        )
 
     def readings(self, ceilings: Sequence[float]) -> Floats:
         """(ceilings, 3) plain Praat's F1–F3 of the recording, around the moment measured."""
         assert self.measurement is not None
-        around = self.surroundings.between(self.measurement.at - 1.5 * WINDOW, self.measurement.at + 1.5 * WINDOW)
+        around = self.surroundings.between(
+            self.measurement.at - 1.5 * WINDOW, self.measurement.at + 1.5 * WINDOW
+        )
         tracks = (formant_track(around, ceiling=ceiling, step=WINDOW / 4) for ceiling in ceilings)
         return np.array([np.median(track.frequencies[:, :3], axis=0) for track in tracks])
 
@@ -152,7 +160,9 @@ def measure_options(options: dict[str, Any]) -> MeasureOptions:
 
 
 def is_in_memory(recording: object) -> bool:
-    return isinstance(recording, Audio | parselmouth.Sound) or (isinstance(recording, tuple) and len(recording) == 2 and np.ndim(recording[0]) > 0)
+    return isinstance(recording, Audio | parselmouth.Sound) or (
+        isinstance(recording, tuple) and len(recording) == 2 and np.ndim(recording[0]) > 0
+    )
 
 
 def recording_name(recording: Recording) -> str:

@@ -27,6 +27,7 @@ from evosynth.voice.speakers import RATE
 
 _LOW, _MIDDLE = CENTRES < 1000, (CENTRES > 2000) & (CENTRES < 4000)
 _TREBLE_WEIGHT = 0.25  # of the bands above 5 kHz, in a vowel
+_EASY_BREATH = 0.9
 _STAND_IN_WEIGHT = 0.3
 _STAND_IN_NOISE = -30.0
 
@@ -49,6 +50,7 @@ class Template:
     vocalic: Floats  # 1 where the tract must be open, and 0 where it may close
     rounded: Floats  # 1 or −1 where a label says so, and otherwise 0
     nasal: Floats
+    breath: Floats  # the value of that control which costs nothing
 
     def __len__(self) -> int:
         return len(self.features)
@@ -61,15 +63,29 @@ class Template:
         return cls(*map(np.concatenate, zip(*(vars(each).values() for each in templates), strict=True)))
 
     @classmethod
-    def of_vowel(cls, features: Floats, weights: Floats, *, band: float, ceiling: float, label: str = "") -> Self:
+    def of_vowel(
+        cls, features: Floats, weights: Floats, *, band: float, ceiling: float, label: str = ""
+    ) -> Self:
         """For frames of one vowel, recorded up to `band` hertz."""
         floor = np.full_like(features[:, BANDS], features[:, BANDS].max() - likeness.RANGE)
         weights = np.where(np.isfinite(features), weights, 0.0)
         weights[:, likeness.BAND_COUNT : BANDS.stop] *= _TREBLE_WEIGHT
         rounded, nasal = (0 if said is None else 2 * said - 1 for said in vowel_features(label))
         each = np.ones(len(features))
-        columns = tilt_of(features[:, BANDS]), ceiling * each, each, rounded * each, nasal * each
+        columns = (
+            tilt_of(features[:, BANDS]),
+            ceiling * each,
+            each,
+            rounded * each,
+            nasal * each,
+            _EASY_BREATH * each,
+        )
         return cls(np.nan_to_num(features), weights, floor, *columns).within_band(band)
+
+    def louder(self, decibels: float) -> Self:
+        features = self.features.copy()
+        features[:, BANDS] += decibels
+        return replace(self, features=features, floor=self.floor + decibels)
 
     def within_band(self, band: float) -> Self:
         """Above what was recorded, a copy is only kept from being louder than just below."""
@@ -95,7 +111,9 @@ Gain = Literal["each frame", "whole", "given"]
 def recorded_features(audio: Audio, times: Floats, f0: Floats) -> Floats:
     """(times, COLUMNS) of a recording, at file times and for a pitch that is already known."""
     audio = likeness.resampled(audio, RATE)
-    features = frame_features(audio.samples[np.newaxis] / np.abs(audio.samples).max(), times - audio.start, f0)[0]
+    features = frame_features(
+        audio.samples[np.newaxis] / np.abs(audio.samples).max(), times - audio.start, f0
+    )[0]
     features[:, PITCH] = hz_to_semitones(f0)
     return np.asarray(features)
 
@@ -111,7 +129,9 @@ def stand_in_features(hertz: Floats) -> Floats:
     beyond = np.exp(harmonics[:, 0] ** 2 / (spacing * (formants[-1] + spacing / 2)))
     amplitudes = poles.prod(axis=1) * beyond / harmonics[:, 0] / (1 + (harmonics[:, 0] / 3000) ** 2) ** 0.5
     samples = (amplitudes @ np.exp(2j * np.pi * harmonics * np.arange(round(0.12 * RATE)) / RATE)).real
-    features = recorded_features(Audio(samples, RATE), 0.06 + likeness.AROUND, np.full(3, hertz[0])).mean(axis=0)
+    features = recorded_features(Audio(samples, RATE), 0.06 + likeness.AROUND, np.full(3, hertz[0])).mean(
+        axis=0
+    )
     features[NOISE] = _STAND_IN_NOISE
     return np.asarray(features)
 

@@ -36,7 +36,9 @@ def track(said: Performance, contour: Contour, ceilings: Sequence[float]) -> Tra
     wanted_f0 = np.array([said.recipe.speaker.nearest_f0(f0) for f0 in contour.hertz[:, 0]])
     # The range reaches past half and double the pitch, so that a voice that jumps is noticed.
     floor = max(float(np.median(wanted_f0)) / 2.3, 1.02 * PERIODS_PER_WINDOW / audio.duration)
-    pitch = pitch_track(audio, floor=floor, ceiling=max(2.5 * wanted_f0.max(), 1.5 * floor), step=_STEP, silence=0.01)
+    pitch = pitch_track(
+        audio, floor=floor, ceiling=max(2.5 * wanted_f0.max(), 1.5 * floor), step=_STEP, silence=0.01
+    )
     f0, strength = resampled(times, pitch.times, np.column_stack([pitch.frequency, pitch.strength])).T
     is_whole = np.abs(pitch.times - audio.duration / 2) <= max(audio.duration / 2 - 2 * FADE, _STEP)
     logs = np.log(pitch.frequency[is_whole])
@@ -80,16 +82,27 @@ def moving_result(said: Performance, contour: Contour, consonant: float | None =
     found = None
     if target.is_recorded and target.audio:
         sound = likeness.resampled(Audio(wav_samples(said.wav), RATE))
-        found = verdict.compared(likeness.moving_levels(target.audio), likeness.moving_levels(sound), target, sound)
-    faults = [] if consonant is None else [f"there seems to be a consonant at {consonant:.2f} s, which `copy` can say"]
+        found = verdict.compared(
+            likeness.moving_levels(target.audio), likeness.moving_levels(sound), target.voice, sound
+        )
+    faults = (
+        []
+        if consonant is None
+        else [f"there seems to be a consonant at {consonant:.2f} s, which `copy` can say"]
+    )
     return said.result(
-        faults=faults + _faults(heard, contour, misses) + verdict.likeness_faults(found) + verdict.body_faults(said),
+        faults=faults
+        + _faults(heard, contour, misses)
+        + verdict.likeness_faults(found)
+        + verdict.body_faults(said),
         error=float(misses[0].mean()) if np.isfinite(heard.f0).any() else None,
         likeness=found,
         tracks=Tracks(
             times=contour.times.round(6).tolist(),
             target=[Vowel.from_hertz(row) for row in contour.hertz.round(1)],
-            achieved=[Vowel.from_hertz(row) for row in np.column_stack([heard.f0, heard.formants[0]]).round(1)],
+            achieved=[
+                Vowel.from_hertz(row) for row in np.column_stack([heard.f0, heard.formants[0]]).round(1)
+            ],
             counted=counted.tolist(),
             breaks=heard.breaks,
             segments=contour.segments,

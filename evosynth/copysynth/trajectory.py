@@ -119,5 +119,10 @@ def artword_through(
 def steady_artword(posture: Floats, *, duration: float, speaker: Speaker, limits: Limits) -> Artword:
     """Hold (11,) controls throughout."""
     return artword_through(
-        np.array([duration]), posture[np.newaxis], opening=posture[TRACT], duration=duration, speaker=speaker, limits=limits
+        np.array([duration]),
+        posture[np.newaxis],
+        opening=posture[TRACT],
+        duration=duration,
+        speaker=speaker,
+        limits=limits,
     )

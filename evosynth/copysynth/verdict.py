@@ -41,14 +41,20 @@ def formant_errors(formants: Floats, wanted: Floats) -> Floats:
 
 def body_faults(said: Performance, *, closures: bool = False) -> list[str]:
     crossing = said.impossibility(closures=closures)
-    return [f"the tract is impossible: its outlines cross by {1e3 * crossing:.1f} mm"] * (crossing > POSSIBLE_WITHIN)
+    return [f"the tract is impossible: its outlines cross by {1e3 * crossing:.1f} mm"] * (
+        crossing > POSSIBLE_WITHIN
+    )
 
 
 def likeness_faults(found: Likeness | None) -> list[str]:
     if found is None:
         return []
-    faults = [f"the spectrum is {found.distance:.1f} dB from the recording's"] * (found.distance > MATCHED_DISTANCE)
-    for (name, allowed), miss in zip(MATCHED_VOICE.items(), found.copy.decibels - found.original.decibels, strict=True):
+    faults = [f"the spectrum is {found.distance:.1f} dB from the recording's"] * (
+        found.distance > MATCHED_DISTANCE
+    )
+    for (name, allowed), miss in zip(
+        MATCHED_VOICE.items(), found.copy.decibels - found.original.decibels, strict=True
+    ):
         if abs(miss) > allowed:
             faults.append(f"{name} is {abs(miss):.0f} dB too {'high' if miss > 0 else 'low'}")
     return faults
@@ -68,7 +74,10 @@ def _steady_faults(reading: Reading, target: Target, said: Performance) -> list[
     if not faults and np.isfinite(wanted).all():
         # Where the recording's own readings shift with the ceiling, a true copy's do so too.
         references = [wanted, *([target.readings(check_ceilings(target)[1:3])] if target.is_recorded else [])]
-        if min(formant_errors(reading.formants[1:3], each).mean() for each in references) > MATCHED_NEIGHBOURS:
+        if (
+            min(formant_errors(reading.formants[1:3], each).mean() for each in references)
+            > MATCHED_NEIGHBOURS
+        ):
             faults.append("the formants do not hold at neighbouring ceilings")
         tube = tube_resonances(*genes_to_tract(said.genes, said.recipe.speaker)[:2])[:3]
         is_oral = said.genes[muscle_index("LevatorPalatini")] > _NASAL_BELOW
@@ -96,11 +105,13 @@ def middle_fields(said: Performance, target: Target) -> tuple[Reading, dict[str,
     }
 
 
-def compared(original: Floats, copy: Floats, target: Target, sound: Audio) -> Likeness:
-    """From the band levels of the recording and of the copy, whose `sound` gives its voice quality."""
+def compared(original: Floats, copy: Floats, voice: likeness.VoiceQuality, sound: Audio) -> Likeness:
+    """From the band levels of the recording, which has this `voice`, and of the copy's `sound`."""
     distance = round(likeness.spectral_distance(original, copy), 2)
     spectra = (np.atleast_2d(levels).mean(axis=0) for levels in (original, copy - (copy - original).mean()))
-    return Likeness(distance, target.voice, likeness.voice_quality(sound), *(each.round(1).tolist() for each in spectra))
+    return Likeness(
+        distance, voice, likeness.voice_quality(sound), *(each.round(1).tolist() for each in spectra)
+    )
 
 
 def steady_result(said: Performance, target: Target) -> FitResult:
@@ -110,7 +121,7 @@ def steady_result(said: Performance, target: Target) -> FitResult:
     if target.is_recorded and target.measurement:
         sound = likeness.resampled(Audio(wav_samples(said.wav), RATE))
         original = likeness.steady_levels(target.surroundings, target.measurement.at)
-        found = compared(original, likeness.steady_levels(sound, sound.duration / 2), target, sound)
+        found = compared(original, likeness.steady_levels(sound, sound.duration / 2), target.voice, sound)
     is_whole = np.isfinite([reading.hertz, target.hertz]).all()
     return said.result(
         faults=_steady_faults(reading, target, said) + likeness_faults(found) + body_faults(said),

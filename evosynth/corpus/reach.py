@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
+import msgspec
 import numpy as np
 
 from evosynth.common.types import Floats, Integers
-from evosynth.evolution.aiming import SHAPING, resonances
+from evosynth.copysynth.body import REFERENCE
 from evosynth.evolution.limits import Limits
 from evosynth.voice.muscles import MUSCLES
-from evosynth.voice.shape import genes_to_articulators, tract_sections
+from evosynth.voice.resonances import tube_resonances
+from evosynth.voice.shape import POSSIBLE_WITHIN, SHAPING, genes_to_tract
 
 _DIRECTIONS, _ROUNDS, _CHILDREN = 40, 16, 12
 _NARROWEST = 1e-3  # metres at size 1; beyond this a vowel turns into a fricative
@@ -24,6 +26,10 @@ def reachable_outlines(limits: Limits, size_ranges: Iterable[tuple[float, float]
     return outlines
 
 
+def resonances(genes: Floats, size: float) -> Floats:
+    return tube_resonances(*genes_to_tract(genes, msgspec.structs.replace(REFERENCE, size=size))[:2])
+
+
 def _extreme_shapes(limits: Limits) -> Floats:
     """(n, 28) genes of open tracts that lie furthest out on the F1–F2 plane, in each direction."""
     rng = np.random.default_rng(0)
@@ -32,9 +38,9 @@ def _extreme_shapes(limits: Limits) -> Floats:
         children = shapes[np.arange(_DIRECTIONS * _CHILDREN) % len(shapes)]
         children[:, SHAPING] += rng.normal(0, step, (len(children), len(SHAPING)))
         children = limits.clip(children)
-        widths, lengths = tract_sections(genes_to_articulators(children), 1.0)
+        widths, lengths, tangle, _ = genes_to_tract(children, REFERENCE)
         is_open = (widths.min(axis=1) > _NARROWEST) & (lengths.min(axis=1) > _NARROWEST)
-        shapes = np.concatenate([shapes, children[is_open]])
+        shapes = np.concatenate([shapes, children[is_open & (tangle <= POSSIBLE_WITHIN)]])
         shapes = shapes[_outermost(resonances(shapes, 1.0)[:, :2])]
     return shapes
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evosynth.analysis.audio import read_audio
 from evosynth.analysis.measure import Measurement
 from evosynth.common.errors import EvosynthError
+from evosynth.copysynth.defaults import TYPED_DURATION
+from evosynth.copysynth.target import Target
 from evosynth.corpus.columns import COLUMNS, TEXT_COLUMNS
 from evosynth.corpus.tasks import Analysis
 from evosynth.corpus.tokens import Token
-from evosynth.evolution.targets import TYPED_DURATION, Target
 from evosynth.results.table import target_cells
 
 TYPED = "typed"
@@ -49,13 +49,14 @@ def token_target(token: Token, analysis: Analysis | None) -> Target:
 
 
 def with_recording(target: Target, token: Token) -> Target:
-    """Add the vowel's own sound, for listening. Typed values can do without it."""
+    """Add the vowel's own sound, and its label. Typed values can do without the sound."""
+    target = target.labelled(token.label)
     where: Token | Measurement = target.measurement or token
     if token.path is not None and where.start is not None and where.end is not None:
         with suppress(EvosynthError, ValueError):
-            audio = read_audio(token.path, start=where.start, end=where.end, channel=where.channel)
-            if audio.samples.std() > 0:
-                return replace(target, audio=replace(audio, name=token.name))
+            heard = target.with_sound(token.path, (where.start, where.end, where.channel))
+            if heard.audio and heard.audio.samples.std() > 0:
+                return replace(heard, audio=replace(heard.audio, name=token.name))
     return target
 
 

@@ -4,25 +4,27 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from evosynth.analysis.vowel import Choices
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.tables import table_bytes
 from evosynth.common.types import Progress, no_progress
-from evosynth.common.workers import SETUP_TIMEOUT as SETUP_TIMEOUT
-from evosynth.common.workers import job_count, parallel_map, require_timeout
+from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
+from evosynth.copysynth.sampling import MOST_VOWELS
+from evosynth.copysynth.settings import FitSettings
+from evosynth.copysynth.target import LONGEST, Target
+from evosynth.corpus.bodies import fit_bodies, talkers_without_body
 from evosynth.corpus.measuring import Spread, measure_corpus
 from evosynth.corpus.reading import read_corpus
 from evosynth.corpus.rows import Row, results_frame, target_row, token_row, token_target, with_recording
 from evosynth.corpus.store import Store, open_store, token_folder
 from evosynth.corpus.tasks import Analysis, FitTask, Fitted, Writer, digest, load_synthesiser, run_fitting
 from evosynth.corpus.tokens import Selection, Token
-from evosynth.evolution.fit_settings import FitSettings
-from evosynth.evolution.targets import LONGEST, Target
 from evosynth.results.folder import write_result
 from evosynth.voice.synthesis import MAX_SEED
 
@@ -102,12 +104,20 @@ def run_batch(
         )
         if fitting is not None:
             store.begin_fitting(fitting)
-        sheet = _Sheet(tokens, store)
-        pending = [
+        sheet = _Sheet(tokens, store, plan.settings)
+        vowels = [
             (token, target)
             for token in tokens
             if (target := sheet.enter(token, analyses.get(token.id), plan.measure_only))
         ]
+        start = cache(lambda: scheduler or _start_synthesiser(min(job_count(jobs), len(vowels)), progress))
+        is_tailoring = fitting is not None and plan.settings.chosen_speaker is None
+        if talkers := is_tailoring and talkers_without_body(vowels, store):
+            sheet.save()
+            start()
+            patient = partial(spread, timeout=plan.fitting_timeout(MOST_VOWELS))
+            fit_bodies(talkers, plan.settings, plan.seed, store, patient, progress)
+        pending = [(token, target) for token, target in vowels if not sheet.find_fit(token, target)]
         unfitted = {token.id for token, _ in pending}
         store.keep_only(name for name, row in sheet.rows.items() if row.get("wav") or name in unfitted)
         if plan.measure_only:
@@ -115,8 +125,7 @@ def run_batch(
         try:
             if pending:
                 sheet.save()
-                if scheduler is None:
-                    _start_synthesiser(min(job_count(jobs), len(pending)), progress)
+                start()
                 _fit_all(pending, plan, sheet, spread, progress)
         finally:
             table = sheet.save(is_last=True)
@@ -128,30 +137,41 @@ def run_batch(
 class _Sheet:
     """The rows of results.csv, in the order of the input."""
 
-    def __init__(self, tokens: Sequence[Token], store: Store) -> None:
-        self.store = store
+    def __init__(self, tokens: Sequence[Token], store: Store, settings: FitSettings) -> None:
+        self.store, self._settings = store, settings
         self.rows: dict[str, Row] = {token.id: token_row(token, store.path) for token in tokens}
         self._carried = list(tokens[0].carried)
         self._due = 0.0
 
     def enter(self, token: Token, analysis: Analysis | None, measure_only: bool) -> Target | None:
-        """Fill in what is known of a token, and return its target if that has no fit yet."""
+        """Fill in what is known of a token, and return its target if it has one."""
         try:
             target = token_target(token, analysis)
         except EvosynthError as error:
             self.rows[token.id] |= {"status": "failed", "reason": str(error)}
             return None
         self.rows[token.id] |= target_row(target, token) | {"reason": "" if measure_only else NOT_YET}
-        if self.store.fitting:
-            row = self.store.fitted_row(token.id, self.key(with_recording(target, token)))
-            if row is not None:
-                self._add_fit(token.id, row)
-                return None
         return target
 
-    def key(self, target: Target) -> str:
+    def find_fit(self, token: Token, target: Target) -> bool:
+        """Fill in the token's fit, if the folder has it."""
+        key = self.store.fitting and self.key(token, with_recording(target, token))
+        row = self.store.fitted_row(token.id, key) if key else None
+        if row is not None:
+            self._add_fit(token.id, row)
+        return row is not None
+
+    def settings(self, token: Token) -> FitSettings:
+        """With the body of the token's talker. A token of no known talker gets one of its own."""
+        body = (
+            self.store.speaker(token.talker) if token.talker and not self._settings.chosen_speaker else None
+        )
+        return msgspec.structs.replace(self._settings, speaker=body) if body else self._settings
+
+    def key(self, token: Token, target: Target) -> str:
         parts = (target.name, target.hertz.tolist(), target.duration, target.measurement, target.audio)
-        return digest(self.store.fitting, *parts)
+        body = self.store.speaker(token.talker) if token.talker else None
+        return digest(self.store.fitting, *parts, *filter(None, (target.label, body)))
 
     def add(self, fitted: Fitted) -> None:
         if fitted.reason:
@@ -180,7 +200,15 @@ def _fit_all(
         for token, bare in pending:
             target = with_recording(bare, token)
             folder = token_folder(token.id)
-            yield FitTask(token.id, folder, sheet.key(target), target, plan.settings, plan.seed, plan.write)
+            yield FitTask(
+                token.id,
+                folder,
+                sheet.key(token, target),
+                target,
+                sheet.settings(token),
+                plan.seed,
+                plan.write,
+            )
 
     def lost(task: FitTask, reason: str) -> Fitted:
         return Fitted(task.identifier, task.key, {}, {}, reason)

@@ -20,12 +20,15 @@ from evosynth.common.records import read_record, to_json
 from evosynth.corpus.tasks import Analysis, Fitted
 from evosynth.corpus.tokens import ascii_folder_name, folder_name
 from evosynth.results.table import TABLE, TARGET_COLUMNS
+from evosynth.voice.praat_files import speaker_text
+from evosynth.voice.speaker_files import read_speaker
+from evosynth.voice.speakers import Speaker
 
-TOKENS = "tokens"
+TOKENS, SPEAKERS = "tokens", "speakers"
 SPARE_TABLE = "results-new.csv"
 _PRIVATE, _STAMP, _REPLACED = ".batch", ".token.json", "replaced"
 _JOURNAL = f"{_PRIVATE}/measurements.jsonl"
-ENTRIES = (TABLE, PAGE, TOKENS, EARLIER, _PRIVATE)
+ENTRIES = (TABLE, PAGE, TOKENS, SPEAKERS, EARLIER, _PRIVATE)
 _FORMAT = 2
 
 
@@ -39,6 +42,8 @@ class State(msgspec.Struct, kw_only=True):
     """The digest of `SPARE_TABLE`."""
     replaced: dict[str, str] = {}
     """The folders in earlier/ that go when this batch is whole, with the digest of the table in each."""
+    speakers: dict[str, str] = {}
+    """The digest of each Speaker file, by its name."""
 
 
 class Stamp(msgspec.Struct, frozen=True, kw_only=True):
@@ -72,6 +77,7 @@ class Store:
         self._state = _read_state(path)
         journal.seek(0)
         self._analyses = {analysis.key: analysis for analysis in _analyses_in(journal)}
+        self._speakers: dict[str, Speaker] = {}
         journal.seek(max(journal.tell() - 1, 0))
         if journal.read(1) not in (b"", b"\n"):
             journal.write(b"\n")
@@ -83,8 +89,36 @@ class Store:
     def begin_fitting(self, fitting: str) -> None:
         if fitting != self._state.fitting:
             self.retire(self._token_folders())
+            self.retire_speakers()
             self._state.fitting = fitting
             self._save_state()
+
+    def speaker(self, talker: str) -> Speaker | None:
+        """As the file now has it, so that a user's own takes effect."""
+        if talker not in self._speakers and (path := self._speaker_file(talker)).is_file():
+            self._speakers[talker] = read_speaker(path)
+        return self._speakers.get(talker)
+
+    def add_speaker(self, talker: str, speaker: Speaker) -> None:
+        path, content = self._speaker_file(talker), speaker_text(speaker).encode()
+        path.parent.mkdir(exist_ok=True)
+        self._state.speakers[path.name] = _digest(content)
+        self._save_state()
+        write_atomically(path, content)
+
+    def retire_speakers(self) -> None:
+        """Each fit has a copy of its Speaker, so only a file that was edited needs keeping."""
+        for name, digest in self._state.speakers.items():
+            _delete_unchanged(path := self.path / SPEAKERS / name, digest)
+            if path.is_file():
+                kept = free_name(self.path / EARLIER / name)
+                kept.parent.mkdir(exist_ok=True)
+                path.rename(kept)
+                self.notes.append(f"The edited {path} is kept as {kept}.")
+        self._state.speakers = {}
+
+    def _speaker_file(self, talker: str) -> Path:
+        return self.path / SPEAKERS / f"{folder_name(talker)}.Speaker"
 
     def retire(self, folders: list[Path]) -> None:
         """Move fits to earlier/ with a copy of their table, where they stay until `finish`."""
@@ -239,7 +273,7 @@ def open_store(
     inputs: Iterable[Path] = (),
 ) -> Iterator[Store]:
     """Refuse at once if `out` holds other work. `fitting` is None when nothing will be fitted."""
-    for name in {TOKENS, EARLIER} - written_entries(out):
+    for name in {TOKENS, SPEAKERS, EARLIER} - written_entries(out):
         if (out / name).exists():
             raise EvosynthError(f"{out / name} already exists and is not evosynth's; choose another --out.")
     with reading(()):  # A corpus may hold its own results, so only its files count as inputs.
@@ -260,6 +294,7 @@ def open_store(
             if not folder.resumes:
                 stamps = (stamp for name in (TOKENS, EARLIER) for stamp in out.glob(f"{name}/*/{_STAMP}"))
                 store.retire([stamp.parent for stamp in stamps])
+                store.retire_speakers()
             if folder.begun_by != __version__:
                 store.notes.append(
                     f"Tokens that evosynth {folder.begun_by} finished are kept; --overwrite does all again."

@@ -10,19 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from evosynth.analysis.audio import Audio, audio_info, read_audio
 from evosynth.analysis.measure import Measurement, measure, summarise_token
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
 from evosynth.analysis.vowel import Choices, needed_span
 from evosynth.common.errors import EvosynthError
-from evosynth.evolution.fit_settings import FitSettings
-from evosynth.evolution.targets import Target
+from evosynth.copysynth.settings import FitSettings, Run
+from evosynth.copysynth.target import Target
 from evosynth.results.result import FitResult
 from evosynth.results.table import result_row
-from evosynth.voice.muscles import MUSCLES
-from evosynth.voice.synthesis import synthesise
+from evosynth.voice.muscles import settings_to_genes
 
 ORIGINAL = "original.wav"
 _MARGIN = 0.1  # seconds, so that rounding never makes a clip shorter than what `measure` looks at
@@ -122,22 +120,19 @@ def run_measuring(task: MeasureTask) -> Analysis:
 
 def load_synthesiser(compiles: bool) -> None:
     """Import the search. If `compiles`, also run each of its compiled loops once."""
-    importlib.import_module("evosynth.evolution.fit")
-    from evosynth.evolution.aiming import resonances
-    from evosynth.voice.shape import outline
-
+    importlib.import_module("evosynth.copysynth.fit")
     if compiles:
-        genes = np.zeros((1, len(MUSCLES)))
-        resonances(genes, 1.0)
-        outline(genes[0], 1.0)
-        synthesise(genes, duration=0.02, engine="fast")
+        from evosynth.copysynth.fit import fit
+
+        genes = settings_to_genes((result := fit((120, 500, 1500, 2500), generations=0, jobs=1)).genes)
+        importlib.import_module("evosynth.voice.shape").outline(genes, result.speaker)
 
 
 def run_fitting(task: FitTask) -> Fitted:
-    from evosynth.evolution.fit import fit_target
+    from evosynth.copysynth.fit import fit_target
 
     try:
-        result = fit_target(task.target, task.settings, seed=task.seed)
+        result = fit_target(task.target, task.settings, Run(task.seed))
         with tempfile.TemporaryDirectory(prefix="evosynth-") as scratch:
             task.write(result, Path(scratch))
             paths = sorted(path for path in Path(scratch).rglob("*") if path.is_file())

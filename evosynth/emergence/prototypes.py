@@ -8,13 +8,14 @@ import numpy as np
 
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import AnyPath
+from evosynth.copysynth.body import usual_pitch
+from evosynth.copysynth.settings import FitSettings
+from evosynth.copysynth.target import Target
 from evosynth.emergence.experiment import Experiment
 from evosynth.emergence.runs import VowelSystem
 from evosynth.emergence.settings import Imitation, Settings, whole_number
 from evosynth.emergence.store import read_experiment
 from evosynth.emergence.symbols import nearest_symbols
-from evosynth.evolution.fit_settings import FitSettings
-from evosynth.evolution.targets import Target
 from evosynth.results.sets import LEVEL
 from evosynth.voice.speakers import SPEAKERS, Speaker
 
@@ -46,7 +47,7 @@ class RenderSettings(FitSettings, frozen=True, kw_only=True):
     @property
     def pitch(self) -> float:
         speaker = self.chosen_speaker or SPEAKERS["male"]
-        return self.f0 or _USUAL_F0.get(speaker.name, sum(speaker.pitch_range) / 2)
+        return self.f0 or _USUAL_F0.get(speaker.name) or usual_pitch(speaker)
 
     @property
     def formant_scale(self) -> float:

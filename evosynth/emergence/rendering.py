@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Self, Unpack
 
 import msgspec
 import numpy as np
@@ -11,17 +11,18 @@ import numpy as np
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import AnyPath, Progress, no_progress
-from evosynth.common.workers import job_count, parallel_map
+from evosynth.common.workers import parallel_map
+from evosynth.copysynth import defaults
+from evosynth.copysynth.fit import fit_target
+from evosynth.copysynth.settings import Run, SearchOptions
+from evosynth.copysynth.tailoring import speaker_for
+from evosynth.copysynth.target import Target
 from evosynth.emergence.experiment import Experiment
 from evosynth.emergence.prototypes import RenderSettings, Timeline, system_targets
 from evosynth.emergence.runs import VowelSystem
-from evosynth.evolution.fit import fit_target
-from evosynth.evolution.paths import Path, solve_path
-from evosynth.evolution.targets import Target
 from evosynth.results.result import FitResult
 from evosynth.results.sets import numbered
-from evosynth.voice.speakers import Speaker, tailored_speaker
-from evosynth.voice.synthesis import Engine
+from evosynth.voice.speakers import Speaker
 
 MAX_VOWELS = 1000
 
@@ -58,7 +59,7 @@ class RenderPlan:
             time = f"time-{system.time:0{len(str(systems[-1].time))}d}-" if settings.snapshots else ""
             named = zip(numbered(f"{time}vowel", len(system)), system_targets(system, settings), strict=True)
             vowels += [(name, system, index, target) for index, (name, target) in enumerate(named)]
-        vowels[0][-1].require_speakable(seed)
+        vowels[0][-1].as_asked(settings.duration, None)
         return cls(timeline, vowels, settings, seed)
 
     @property
@@ -73,8 +74,10 @@ class RenderPlan:
         fits = {}
         with announce_compiling(progress):
             progress("Fitting the vowels", 0, len(distinct))
-            settings = msgspec.structs.replace(self.settings, speaker=self._speaker(list(distinct.values())))
-            work = partial(fit_target, settings=settings, seed=self.seed)
+            settings = msgspec.structs.replace(
+                self.settings, speaker=self._speaker(list(distinct.values()), Run(self.seed, jobs, progress))
+            )
+            work = partial(fit_target, settings=settings, run=Run(self.seed))
             results = parallel_map(work, distinct.values(), jobs=min(jobs, len(distinct)))
             for key, result in zip(distinct, results, strict=True):
                 fits[key] = result
@@ -85,24 +88,12 @@ class RenderPlan:
         ]
         return Rendering(self, tuple(vowels))
 
-    def _speaker(self, targets: Sequence[Target]) -> Speaker:
-        """One speaker for all the vowels. Folds that cannot reach the pitch are replaced by tailored ones."""
-        speaker, f0 = self.settings.chosen_speaker, self.settings.pitch
-        if speaker is not None:
-            return speaker if speaker.nearest_f0(f0) == f0 else tailored_speaker(size=speaker.size, f0=f0)
-        # The corners of the system are what strain a speaker.
-        formants = np.array([target.hertz[1:] for target in targets])
-        corners = formants[np.union1d(formants.argmin(axis=0), formants.argmax(axis=0))]
-        return solve_path(
-            Path.of_steady_vowels(len(corners), weights=np.ones(3)),
-            corners,
-            speaker=None,
-            f0=f0,
-            usual_ceiling=targets[0].usual_ceiling,
-            ceiling=self.settings.ceiling,
-            limits=self.settings.limits,
-            rng=np.random.default_rng(self.seed),
-        ).speaker
+    def _speaker(self, targets: Sequence[Target], run: Run) -> Speaker:
+        """One speaker for all the vowels. One whose folds cannot reach the pitch gives way to a tailored one."""
+        settings, speaker = self.settings, self.settings.chosen_speaker
+        if speaker is not None and speaker.nearest_f0(settings.pitch) != settings.pitch:
+            settings = msgspec.structs.replace(settings, speaker=defaults.SPEAKER)
+        return speaker_for(targets, settings, run)
 
 
 @dataclass(frozen=True)
@@ -123,7 +114,7 @@ class Rendering:
         if asked and asked.is_stock and not self.vowels[0].result.speaker.is_stock:
             notes.append(
                 f"The {asked.name} speaker's folds do not reach {settings.pitch:g} Hz, "
-                "so its tract was given tailored folds."
+                "so a speaker was tailored to the vowels."
             )
         if settings.formant_scale != 1:
             notes.append(
@@ -138,32 +129,28 @@ def render(
     run: int = 0,
     agent: int | None = None,
     snapshots: bool = False,
-    speaker: str | Speaker = "male",
     f0: float | None = None,
     scale: float | None = None,
     duration: float | None = None,
-    engine: Engine = "fast",
-    generations: int = 20,
-    seed: int = 0,
-    jobs: int | None = None,
-    progress: Progress = no_progress,
+    **options: Unpack[SearchOptions],
 ) -> Rendering:
     """Fit each prototype of a run of `emerge`, or of its folder, with one speaker, pitch and level.
 
-    `RenderSettings` describes the options. Nothing is written; see `save_rendering`.
+    `RenderSettings` and `SearchOptions` describe the options; the speaker is the male by default.
+    Nothing is written; see `save_rendering`.
 
     >>> [vowel.result.name for vowel in render("out/imitation").vowels]  # doctest: +SKIP
     ['i', 'e', 'a', 'o', 'u']
     """
-    settings = RenderSettings(
-        run=run,
-        agent=agent,
-        snapshots=snapshots,
-        speaker=speaker,
-        f0=f0,
-        scale=scale,
-        duration=duration,
-        engine=engine,
-        generations=generations,
+    named = {
+        "run": run,
+        "agent": agent,
+        "snapshots": snapshots,
+        "f0": f0,
+        "scale": scale,
+        "duration": duration,
+    }
+    seed, jobs, progress = Run.of(options)
+    return RenderPlan.of(source, RenderSettings.of(options, **named), seed=seed).carry_out(
+        jobs=jobs, progress=progress
     )
-    return RenderPlan.of(source, settings, seed=seed).carry_out(jobs=job_count(jobs), progress=progress)

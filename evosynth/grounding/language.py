@@ -16,16 +16,14 @@ from evosynth.common.folders import OutputFolder
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.common.workers import parallel_map
+from evosynth.copysynth.contour import contour_through, resampled
+from evosynth.copysynth.glide import glide_through
+from evosynth.copysynth.postures import Repertoire
+from evosynth.copysynth.reading import wav_samples
+from evosynth.copysynth.settings import GlideSettings
+from evosynth.copysynth.target import Target
 from evosynth.emergence.store import read_experiment
-from evosynth.evolution.delivery import Voicing
-from evosynth.evolution.listening import wav_samples
-from evosynth.evolution.moving.course import course_through
-from evosynth.evolution.moving.glide import glide_through
-from evosynth.evolution.moving.movement import artword_of
-from evosynth.evolution.moving.settings import GlideSettings
-from evosynth.evolution.targets import Target
 from evosynth.grounding.scenes import COLOURS, SHAPES, draw_scene
-from evosynth.voice.praat import Recipe, delivered_wav
 from evosynth.voice.speakers import RATE
 
 VOICES = ((140.0, 1.06), (105.0, 1.0), (170.0, 1.12), (120.0, 1.09), (155.0, 1.03), (190.0, 1.16))
@@ -83,7 +81,10 @@ def make_language(
         raise EvosynthError(f"Run {run} of {emerged} has {len(system)} shared vowels, and words need three.")
     formants = system.formants[:, :3]
     request = {"formants": formants, "voices": voices, "kinds": kinds, "scenes": scenes, "seed": seed}
-    folder, rng = OutputFolder(out, request, overwrite=overwrite), np.random.default_rng(seed)
+    folder, rng = (
+        OutputFolder(out, request, overwrite=overwrite, inputs=[emerged]),
+        np.random.default_rng(seed),
+    )
     colours, shapes = list(COLOURS)[:kinds], list(SHAPES)[:kinds]
     lexicon = dict(zip(colours + shapes, coin_words(len(system), 2 * kinds, rng), strict=True))
 
@@ -140,14 +141,14 @@ def _speak(formants: Floats, words: Sequence[Word], seed: int, voice: tuple[floa
         vowel: Target(f"v{vowel}", np.append(f0, factor * formants[vowel - 1]).round(1)) for vowel in used
     }
     joined = glide_through(list(targets.values()), seed=seed, jobs=1)
-    assert joined.tracks is not None
-    moments = [0.0] + [joined.trim + (segment.start + segment.end) / 2 for segment in joined.tracks.segments]
-    postures = joined.recipe.artword.genes_at(np.array(moments))
-    voicing, wavs = Voicing(joined.speaker, joined.breath, joined.trim, joined.ceiling), []
+    repertoire, wavs = Repertoire.of(joined), []
     for word in words:
-        course = course_through([targets[vowel] for vowel in word], _PACE)
-        artword = artword_of(course, postures[[0, *(1 + used.index(vowel) for vowel in word)]], voicing)
-        wavs.append(delivered_wav(Recipe(artword, joined.speaker, seed, joined.trim)))
+        contour = contour_through([targets[vowel] for vowel in word], _PACE)
+        shares = np.eye(len(used))[[used.index(vowel) for vowel in word]][contour.via_postures]
+        times = np.arange(0, contour.target.duration, 0.01)
+        wavs.append(
+            repertoire.say(times, resampled(times, contour.via_times, shares), contour.target.duration).wav
+        )
     return _Voice(wavs, joined.error)
 
 

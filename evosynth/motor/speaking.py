@@ -14,20 +14,19 @@ import pandas as pd
 from evosynth.analysis.scales import hz_to_bark
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
-from evosynth.evolution.aiming import open_blends
-from evosynth.evolution.delivery import whole_samples
-from evosynth.evolution.listening import listen, wav_samples
-from evosynth.evolution.moving.course import Course, resampled
-from evosynth.evolution.moving.following import follow
-from evosynth.evolution.moving.glide import glide_through
-from evosynth.evolution.moving.movement import LAG
-from evosynth.evolution.targets import LONGEST, Target
-from evosynth.evolution.vowels import VowelLike, find_vowels
+from evosynth.copysynth import defaults
+from evosynth.copysynth.contour import Contour, middle_medians, resampled
+from evosynth.copysynth.glide import glide_through
+from evosynth.copysynth.postures import Repertoire
+from evosynth.copysynth.speaking import Performance
+from evosynth.copysynth.target import LONGEST, Target
+from evosynth.copysynth.tracking import moving_result
+from evosynth.copysynth.trajectory import whole_samples
+from evosynth.copysynth.verdict import body_faults
+from evosynth.copysynth.vowels import VowelLike, find_vowels
 from evosynth.motor.model import MotorModel, load_motor
 from evosynth.motor.planning import Plan, ViaPoints, plan_movement
-from evosynth.results.result import FitResult, Segment, Tracks, ViaPoint, Vowel
-from evosynth.voice.muscles import genes_to_settings
-from evosynth.voice.praat import delivered_wav
+from evosynth.results.result import FitResult, Segment
 from evosynth.voice.synthesis import MAX_SEED
 
 RATES = (2.0, 4.0, 8.0)
@@ -110,7 +109,7 @@ def speak_plan(
     *,
     rates: Sequence[float] = RATES,
     effort: float = EFFORT,
-    seed: int = 0,
+    seed: int = defaults.SEED,
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Speech:
@@ -174,7 +173,7 @@ class _Voice:
         self.model, self.joined, self.names = model, joined, names
         centres = np.array([(segment.start + segment.end) / 2 for segment in joined.tracks.segments])
         postures = joined.recipe.artword.genes_at(joined.trim + centres)
-        self.postures, self.shares = postures, np.eye(len(postures))[order]
+        self.repertoire, self.shares = Repertoire.of(joined), np.eye(len(postures))[order]
         self.held = _around(centres, np.array(joined.tracks.times), joined.tracks.hertz[1], 0.05)[order]
         if np.isnan(self.held).any():
             raise EvosynthError(f"Praat could not voice {joined.name} in one body; try another --seed.")
@@ -188,7 +187,6 @@ class _Voice:
         self.to_shares = (scores / scale).T
 
     def say(self, rate: float, effort: float) -> Utterance:
-        joined = self.joined
         due = _EDGE + np.arange(len(self.names)) / rate
         duration = whole_samples(due[-1] + _EDGE)
         positions = np.full((len(due) + 2, len(self.model.articulators)), np.nan)
@@ -202,62 +200,32 @@ class _Voice:
         bends = (planned - resampled(times, due, self.places)) @ self.to_shares
         # Only blends of the vowels: a posture beyond one of them may close the tract.
         shares = np.maximum(resampled(times, due, self.shares) + bends, 0)
-        genes = open_blends(
-            shares / shares.sum(axis=1, keepdims=True), self.postures, joined.speaker.size
-        ).round(6)
-        # The joined utterance's first posture sets the tube lengths; the walls trail the muscles by LAG.
-        opening, leaving = joined.via_points[:2]
-        moving = map(ViaPoint, (joined.trim - LAG + times).round(6).tolist(), map(genes_to_settings, genes))
-        via_points = (opening, ViaPoint(leaving.time, genes_to_settings(genes[0])), *moving)
-        result = msgspec.structs.replace(
-            joined,
-            name=f"{'+'.join(self.names)} at {rate:g} vowels a second",
-            genes=genes_to_settings(genes[len(genes) // 2]),
-            via_points=via_points,
-            duration=duration,
-            settings=joined.settings
-            | {"rate": rate, "plan_effort": effort, "simulated": self.model.record.simulated},
-            history=(),
-        )
-        result, spoken = self._heard(msgspec.structs.replace(result, wav=delivered_wav(result.recipe)), due)
+        said = self.repertoire.say(times, shares / shares.sum(axis=1, keepdims=True), duration)
+        result, spoken = self._heard(said, f"{'+'.join(self.names)} at {rate:g} vowels a second", due)
+        settings = {"rate": rate, "plan_effort": effort, "simulated": self.model.record.simulated}
+        result = msgspec.structs.replace(result, settings=self.joined.settings | settings)
         return Utterance(rate, plan, result, self.held[:, 1:], spoken)
 
-    def _heard(self, result: FitResult, due: Floats) -> tuple[FitResult, Floats]:
+    def _heard(self, said: Performance, name: str, due: Floats) -> tuple[FitResult, Floats]:
         """Measure the WAV. Its target is each held vowel at its moment, with straight lines between."""
-        samples, times = wav_samples(result.wav), np.arange(0.03, result.duration - 0.03, _FRAME)
+        times = np.arange(0.03, said.duration - 0.03, _FRAME)
         wanted = np.exp(resampled(times, due, np.log(self.held)))
         is_due = np.abs(times[:, None] - due).min(axis=1) <= _CENTRE
-        is_middle = np.abs(times - result.duration / 2) <= result.duration / 4
-        target = Target(result.name, np.median(wanted[is_middle], axis=0).round(1), result.duration)
-        course = Course(target, times, wanted, np.where(is_due, 1, 0.1), due, np.arange(len(due)), due)
-        heard = follow(samples, course, ceilings=[result.ceiling], speaker=result.speaker)
-        hertz = np.column_stack([heard.f0, heard.formants[0]])
-        middle = listen(samples, ceilings=[result.ceiling], near_f0=target.hertz[0], share=0.5)
-        spoken = _around(due, times, hertz, _CENTRE)[:, 1:]
-        worst = np.fmin(np.abs(spoken / self.held[:, 1:] - 1), 1).max()
-        faults = ["the voice breaks"] * (heard.breaks > 0)
-        faults += [f"a formant is {worst:.0%} from that of its held vowel"] * bool(worst > _MATCHED)
-        tracks = Tracks(
-            times=times.round(6).tolist(),
-            target=[Vowel.from_hertz(row) for row in wanted.round(1)],
-            achieved=[Vowel.from_hertz(row) for row in hertz.round(1)],
-            counted=is_due.tolist(),
-            breaks=heard.breaks,
-            segments=tuple(
-                Segment(name, round(time - _CENTRE, 6), round(time + _CENTRE, 6))
-                for name, time in zip(self.names, due.tolist(), strict=True)
-            ),
+        middle = middle_medians(times, wanted, said.duration)
+        target = Target(name, middle, said.duration, chosen_ceiling=self.joined.ceiling)
+        segments = tuple(
+            Segment(name, round(time - _CENTRE, 6), round(time + _CENTRE, 6))
+            for name, time in zip(self.names, due.tolist(), strict=True)
         )
-        return msgspec.structs.replace(
-            result,
-            status="approximate" if faults else "matched",
-            reason="; ".join(faults),
-            target=Vowel.from_hertz(target.hertz),
-            achieved=Vowel.from_hertz(middle.hertz),
-            error=float(heard.misses[0].mean()),
-            checks=(),
-            tracks=tracks,
-        ), spoken
+        contour = Contour(target, times, wanted, np.where(is_due, 1, 0.1), due, np.arange(len(due)), segments)
+        result = moving_result(said, contour)
+        assert result.tracks is not None
+        spoken = _around(due, times, result.tracks.hertz[1], _CENTRE)[:, 1:]
+        worst = np.fmin(np.abs(spoken / self.held[:, 1:] - 1), 1).max()
+        faults = ["the voice breaks"] * (result.tracks.breaks > 0) + body_faults(said)
+        faults += [f"a formant is {worst:.0%} from that of its held vowel"] * bool(worst > _MATCHED)
+        status = "approximate" if faults else "matched"
+        return msgspec.structs.replace(result, status=status, reason="; ".join(faults)), spoken
 
 
 def _around(moments: Floats, times: Floats, hertz: Floats, reach: float) -> Floats:

@@ -1,18 +1,17 @@
 """`batch`: a corpus in, and a folder with a table, the copies and a page out."""
 
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Unpack
 
 from evosynth.analysis.vowel import Choices
 from evosynth.common.folders import printable
-from evosynth.common.types import AnyPath, Progress, no_progress
+from evosynth.common.types import AnyPath
+from evosynth.copysynth import defaults
+from evosynth.copysynth.settings import FitSettings, Run, SearchOptions
 from evosynth.corpus.run import BatchResult, Plan, run_batch
 from evosynth.corpus.tokens import Selection
-from evosynth.evolution.fit_settings import FitSettings
 from evosynth.report.batch_page import write_batch_page
 from evosynth.results.result import FitResult
-from evosynth.voice.speakers import Speaker
-from evosynth.voice.synthesis import Engine
 
 
 def batch(
@@ -29,20 +28,12 @@ def batch(
     ceiling: float | None = None,
     pitch_floor: float | None = None,
     pitch_ceiling: float | None = None,
-    speaker: str | Speaker = "auto",
-    engine: Engine = "fast",
     duration: float | None = None,
-    generations: int = 20,
-    fix: Mapping[str, float] | None = None,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
-    effort: float = 0.0,
-    articulations: int = 1,
-    seed: int = 0,
-    jobs: int | None = None,
+    articulations: int = defaults.ARTICULATIONS,
     scheduler: str | None = None,
     timeout: float | None = None,
     overwrite: bool = False,
-    progress: Progress = no_progress,
+    **options: Unpack[SearchOptions],
 ) -> BatchResult:
     """Measure and fit every vowel of a folder or a table, into the folder `out`.
 
@@ -52,6 +43,7 @@ def batch(
     >>> batch("recordings", "out/recordings", labels="IY|UW").counts  # doctest: +SKIP
     {'matched': 41, 'approximate': 2, 'failed': 5}
     """
+    seed, jobs, progress = Run.of(options)
     plan = Plan(
         selection=Selection(
             tier=tier,
@@ -64,18 +56,8 @@ def batch(
         fixed=Choices(
             ceiling=_float(ceiling), pitch_floor=_float(pitch_floor), pitch_ceiling=_float(pitch_ceiling)
         ),
-        settings=FitSettings(
-            speaker=speaker,
-            engine=engine,
-            duration=_float(duration),
-            ceiling=_float(ceiling),
-            generations=generations,
-            fix=dict(fix or {}),
-            bounds=dict(bounds or {}),
-            effort=float(effort),
-            articulations=articulations,
-        ),
-        seed=int(seed),
+        settings=FitSettings.of(options, duration=duration, ceiling=ceiling, articulations=articulations),
+        seed=seed,
         measure_only=measure_only,
         timeout=timeout,
         write=_write_token,

@@ -11,10 +11,10 @@ import pandas as pd
 from evosynth.analysis.measure import FLAGS
 from evosynth.common.folders import PAGE
 from evosynth.common.types import Floats
-from evosynth.common.workers import parallel_map
+from evosynth.common.workers import SETUP_TIMEOUT, parallel_map
 from evosynth.corpus.columns import COLUMNS
 from evosynth.corpus.rows import TYPED
-from evosynth.corpus.run import SETUP_TIMEOUT, BatchResult
+from evosynth.corpus.run import BatchResult
 from evosynth.corpus.tasks import ORIGINAL
 from evosynth.corpus.tokens import TOO_SHORT
 from evosynth.evolution.limits import Limits

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evosynth.evolution.targets import published_means
+from evosynth.copysynth.target import published_means
 
 LEFT, RIGHT, TOP, BOTTOM = 58, 12, 12, 42
 

@@ -1,5 +1,6 @@
 """The folder and the page of one fitted sound."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from evosynth.report.charts import BOTTOM, LEFT, RIGHT, TOP, Chart, chart, landm
 from evosynth.report.movement import movement_charts
 from evosynth.report.page import write_page
 from evosynth.report.spectrogram import spectrogram
-from evosynth.results.folder import FILES, alternative_folder, write_result
+from evosynth.results.folder import alternative_folder, result_files, write_result
 from evosynth.results.result import FitResult
 from evosynth.results.summary import cautions, comparison
 from evosynth.voice.muscles import settings_to_genes
@@ -18,11 +19,31 @@ from evosynth.voice.shape import outline
 
 
 def fit_folder(
-    out: AnyPath, *, name: str, target: Floats, seed: int, settings: object, overwrite: bool
+    out: AnyPath,
+    *,
+    name: str,
+    target: Floats,
+    seed: int,
+    settings: object,
+    overwrite: bool,
+    label: str = "",
+    stem: str = "vowel",
 ) -> OutputFolder:
     """The folder for a fit, which refuses at once if it holds a different one."""
-    request = {"name": name, "target": target, "seed": seed, "settings": settings}
-    return OutputFolder(out, request, overwrite=overwrite, names=(*FILES, PAGE))
+    request = {"name": name, "target": target, "seed": seed, "settings": settings} | (
+        {"label": label} if label else {}
+    )
+    return OutputFolder(out, request, overwrite=overwrite, names=(*result_files(stem), PAGE))
+
+
+def speech_folder(
+    out: AnyPath, *, name: str, original: bytes, seed: int, settings: object, overwrite: bool
+) -> OutputFolder:
+    """The same for a copy of speech, which its recording identifies."""
+    digest = np.array([zlib.crc32(original)])
+    return fit_folder(
+        out, name=name, target=digest, seed=seed, settings=settings, overwrite=overwrite, stem="speech"
+    )
 
 
 def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
@@ -30,11 +51,15 @@ def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
 
     >>> save(fit("es-a"), "out/es-a")  # doctest: +SKIP
     """
+    target = result.tracks.hertz[0] if result.tracks else result.target.hertz
+    target = np.array([zlib.crc32(result.original)]) if result.stem == "speech" else target
     folder = fit_folder(
         out,
         name=result.name,
-        target=result.tracks.hertz[0] if result.tracks else result.target.hertz,
+        target=target,
         seed=result.seed,
+        label=result.label,
+        stem=result.stem,
         settings=result.settings,
         overwrite=overwrite,
     )
@@ -64,7 +89,7 @@ def write_fit_page(result: FitResult, folder: Path) -> None:
     shapes = [result.genes, *(point.genes for point in result.via_points if point.time > 0)]
     shapes += [alternative.genes for alternative in result.alternatives]
     outlines = [
-        [1e3 * wall for wall in outline(settings_to_genes(genes), result.speaker.size)] for genes in shapes
+        [1e3 * wall for wall in outline(settings_to_genes(genes), result.speaker)] for genes in shapes
     ]
     moving = movement_charts(result, result.tracks) if result.tracks else None
     points = np.vstack([target, achieved, *(moving.hertz if moving else ())])

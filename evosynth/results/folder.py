@@ -58,9 +58,15 @@ def load_result(folder: AnyPath) -> FitResult:
     result = read_record(present(RECORD), FitResult, newest_format=FORMAT)
     wav = present(f"{result.stem}.wav").read_bytes()
     # A record that was edited no longer describes the Artword and the Speaker beside it.
-    stored = {folder / name: text for name, text in result.recipe.files().items() if not name.endswith(".praat")}
-    is_edited = any(path.is_file() and path.read_bytes().split() != text.encode().split() for path, text in stored.items())
+    stored = {
+        folder / name: text for name, text in result.recipe.files().items() if not name.endswith(".praat")
+    }
+    is_edited = any(
+        path.is_file() and path.read_bytes().split() != text.encode().split() for path, text in stored.items()
+    )
     alternatives: list[FitResult] = []
     while (inner := folder / alternative_folder(len(alternatives) + 1) / RECORD).is_file():
         alternatives.append(load_result(inner.parent))
-    return msgspec.structs.replace(result, wav=wav, alternatives=tuple(alternatives), seal="edited" if is_edited else "")
+    return msgspec.structs.replace(
+        result, wav=wav, alternatives=tuple(alternatives), seal="edited" if is_edited else ""
+    )

@@ -68,7 +68,9 @@ def _frame_times(artwords: Sequence[Artword]) -> Floats:
     return np.unique(np.concatenate(list(pieces)))
 
 
-def _group_sounds(artwords: Sequence[Artword], speakers: Sequence[Speaker], holds_pressure: bool) -> list[Spoken]:
+def _group_sounds(
+    artwords: Sequence[Artword], speakers: Sequence[Speaker], holds_pressure: bool
+) -> list[Spoken]:
     """Up to WIDTH Artwords, each in a lane of its own."""
     times, lanes = _frame_times(artwords), np.arange(WIDTH) % len(artwords)
     (oversampling,) = {speaker.oversampling for speaker in speakers}

@@ -86,7 +86,9 @@ class Recipe:
             level=level,
             stem=stem,
         )
-        heading = f"# Makes {stem}.wav again, as remade.wav. Run it in Praat, or with: praat --run {stem}.praat\n"
+        heading = (
+            f"# Makes {stem}.wav again, as remade.wav. Run it in Praat, or with: praat --run {stem}.praat\n"
+        )
         return {
             f"{stem}.Speaker": speaker_text(self.speaker),
             f"{stem}.Artword": artword_text(self.artword),
@@ -123,7 +125,9 @@ def long_text(path: Path, kind: str) -> str:
 
 
 def _synthesis_script(recipe: Recipe) -> str:
-    return _SYNTHESIS.format(stem=recipe.stem, seed=recipe.seed, rate=RATE, oversampling=recipe.speaker.oversampling)
+    return _SYNTHESIS.format(
+        stem=recipe.stem, seed=recipe.seed, rate=RATE, oversampling=recipe.speaker.oversampling
+    )
 
 
 @contextmanager

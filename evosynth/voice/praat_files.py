@@ -74,7 +74,9 @@ def text_to_numbers(text: str) -> dict[str, float]:
         if not value:
             group = name if not indent else group
         elif not value.startswith('"'):
-            numbers[f"{group}.{name}" if indent else name] = math.nan if "undefined" in value else float(value)
+            numbers[f"{group}.{name}" if indent else name] = (
+                math.nan if "undefined" in value else float(value)
+            )
     return numbers
 
 
@@ -93,7 +95,8 @@ def numbers_to_speaker(numbers: Mapping[str, float], *, name: str) -> Speaker:
     anatomy = Anatomy(
         lower_teeth_angle=numbers["lowerTeeth.a"],
         nose_widths=tuple(
-            unscaled(numbers[f"nose.weq [{index}]"], usual) for index, usual in enumerate(standard.nose_widths, 1)
+            unscaled(numbers[f"nose.weq [{index}]"], usual)
+            for index, usual in enumerate(standard.nose_widths, 1)
         ),
         **{field: unscaled(numbers[key], getattr(standard, field)) for key, field in _ANATOMY.items()},
     )

@@ -41,6 +41,8 @@ ARTICULATORS = np.array(
     ]
 )
 """(7, 28): the genes shape the tract only through these sums."""
+SHAPING = np.flatnonzero(ARTICULATORS.any(axis=0))
+"""The eleven genes that shape the tract."""
 
 
 def genes_to_articulators(genes: Floats) -> Floats:
@@ -186,7 +188,11 @@ def _piercing(inner: Points, outer: Points) -> float:
     """How far the tongue or lip passes through the roof of the mouth or the upper teeth."""
     worst, start = 0.0, outer[18].imag * _PALATE[0]
     for index in range(1, len(_PALATE) + 2):
-        end = outer[18].imag * _PALATE[index] if index < len(_PALATE) else outer[22 + 2 * (index - len(_PALATE))]
+        end = (
+            outer[18].imag * _PALATE[index]
+            if index < len(_PALATE)
+            else outer[22 + 2 * (index - len(_PALATE))]
+        )
         for piece in range(_ARC - 1, _FLESH_POINTS - 1):
             worst = max(worst, _overhang(inner[piece], inner[piece + 1], start, end))
         start = end
@@ -231,7 +237,9 @@ def articulators_to_tract(articulators: Floats, dimensions: Floats) -> Tract:
     """For (..., 7) articulators and the (..., 18) dimensions of speakers, which broadcast."""
     batch = np.broadcast_shapes(articulators.shape[:-1], dimensions.shape[:-1])
     rows, bodies = (
-        np.array(np.broadcast_to(each, (*batch, each.shape[-1])), float, order="C").reshape(-1, each.shape[-1])
+        np.array(np.broadcast_to(each, (*batch, each.shape[-1])), float, order="C").reshape(
+            -1, each.shape[-1]
+        )
         for each in (articulators, dimensions)
     )
     widths, lengths = np.empty((2, len(rows), STATIONS))

@@ -70,7 +70,13 @@ def read_speaker(path: Path) -> Speaker:
 def _constants(speaker: Speaker) -> list[float]:
     *lengths, widths = msgspec.structs.astuple(speaker.anatomy)
     folds = map(msgspec.structs.astuple, (speaker.lower_fold, speaker.upper_fold))
-    return [speaker.size, speaker.fold_length, *(value for fold in folds for value in fold), *lengths, *widths]
+    return [
+        speaker.size,
+        speaker.fold_length,
+        *(value for fold in folds for value in fold),
+        *lengths,
+        *widths,
+    ]
 
 
 def _require_ranges(numbers: dict[str, float], path: Path) -> None:
@@ -86,7 +92,9 @@ def _simulable(speaker: Speaker, path: Path) -> Speaker:
     _require_ranges(numbers, path)
     usual = text_to_numbers(speaker_text(msgspec.structs.replace(SPEAKERS["male"], size=speaker.size)))
     for name, value in numbers.items():
-        is_anatomy = name not in _RANGES and usual[name] and not name.startswith(("cord", "velum.a", "alveoli.a"))
+        is_anatomy = (
+            name not in _RANGES and usual[name] and not name.startswith(("cord", "velum.a", "alveoli.a"))
+        )
         if is_anatomy and not _RESHAPED[0] <= value / usual[name] <= _RESHAPED[1]:
             raise EvosynthError(
                 f"{path} cannot be simulated: its {name} is {value:g}, where {usual[name]:.3g} suits its size."

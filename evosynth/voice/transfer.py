@@ -13,7 +13,11 @@ from evosynth.voice.tubes import TRACT_DEPTH, WALL_MASS
 
 _FORK = VELUM + 1 - FIRST_TRACT
 _NARROWEST = 5e-5
-_NOSE_WIDTHS, _NOSE_LENGTH, _NOSE_DEPTH = np.array(Anatomy().nose_widths), Anatomy().nose_length, Anatomy().nose_depth
+_NOSE_WIDTHS, _NOSE_LENGTH, _NOSE_DEPTH = (
+    np.array(Anatomy().nose_widths),
+    Anatomy().nose_length,
+    Anatomy().nose_depth,
+)
 
 
 def transfer_levels(
@@ -33,7 +37,10 @@ def _upstream(wave: Floats, medium: Floats, width: float, depth: float, length: 
     """Carry pressure and flow through a section, as a mass, a spring of air and walls, and a mass."""
     width = max(width, _NARROWEST)
     area = depth * width
-    mass, friction = DENSITY * length / (2 * area), (12 * VISCOSITY / width**2 + 0.3 / width) * length / (2 * area)
+    mass, friction = (
+        DENSITY * length / (2 * area),
+        (12 * VISCOSITY / width**2 + 0.3 / width) * length / (2 * area),
+    )
     air, wall = area * length / (DENSITY * SPEED_OF_SOUND**2), 2 * (depth * length) ** 2 / WALL_MASS
     # Real and imaginary parts lie in rows of their own, which lets the loop run in SIMD.
     for k in range(wave.shape[1]):
@@ -52,10 +59,21 @@ def _open_end(wave: Floats, medium: Floats, area: float) -> None:
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _fill_power(widths: Floats, lengths: Floats, velum: Floats, size: Floats, rates: Floats, power: Floats) -> None:
+def _fill_power(
+    widths: Floats, lengths: Floats, velum: Floats, size: Floats, rates: Floats, power: Floats
+) -> None:
     delay = rates * RADIATION_RADIUS / (2 * SPEED_OF_SOUND)
     load, inverse = DENSITY * SPEED_OF_SOUND * delay / (1 + delay), 1 / rates
-    medium = np.vstack((rates.real.copy(), rates.imag.copy(), inverse.real.copy(), inverse.imag.copy(), load.real.copy(), load.imag.copy()))
+    medium = np.vstack(
+        (
+            rates.real.copy(),
+            rates.imag.copy(),
+            inverse.real.copy(),
+            inverse.imag.copy(),
+            load.real.copy(),
+            load.imag.copy(),
+        )
+    )
     mouth, nose = np.empty((4, len(rates))), np.empty((4, len(rates)))
     for row in range(len(widths)):
         scale, forked = size[row], lengths[row, _FORK - 1]

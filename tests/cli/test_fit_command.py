@@ -12,7 +12,7 @@ import soundfile
 
 import evosynth
 from evosynth.common.shipped import shipped_folder
-from evosynth.evolution.listening import listen
+from evosynth.copysynth.reading import read_vowel
 
 FILES = {"vowel.wav", "vowel.Artword", "vowel.Speaker", "vowel.praat", "result.json", "report.html"}
 QUICK = ("fit", "--formants", "120,500,1500,2500", "--generations", 2, "--duration", 0.15)
@@ -73,7 +73,7 @@ def test_script_remakes_the_vowel_in_plain_praat(saved):
     (folder / "remade.wav").unlink(missing_ok=True)
     subprocess.run(["praat", "--no-pref-files", "--run", folder / "vowel.praat"], check=True)
     samples, _ = soundfile.read(folder / "remade.wav")
-    heard = listen(samples, ceilings=[result.ceiling], near_f0=result.target.f0, share=0.5)
+    heard = read_vowel(samples, ceilings=[result.ceiling], near_f0=result.target.f0, share=0.5)
     assert heard.hertz == pytest.approx(result.achieved.hertz, rel=0.025)
 
 
@@ -115,7 +115,7 @@ def test_praat_script_speaks_a_results_table_with_each_rows_speaker(saved, tmp_p
     run_script("synthesise_genes.praat", str(table), "Fitted", 0.3, str(tmp_path / "sounds"))
     assert [path.name for path in (tmp_path / "sounds").iterdir()] == ["row_2.wav"]
     samples, _ = soundfile.read(tmp_path / "sounds/row_2.wav")
-    heard = listen(samples[3500:], ceilings=[result.ceiling], near_f0=result.target.f0)
+    heard = read_vowel(samples[3500:], ceilings=[result.ceiling], near_f0=result.target.f0)
     assert heard.hertz == pytest.approx(result.achieved.hertz, rel=0.03)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
+from evosynth.evolution.aiming import SHAPING, descend, open_blends
 from threadpoolctl import threadpool_limits
 
-from evosynth.evolution.aiming import SHAPING, descend, open_blends
 from evosynth.voice.shape import genes_to_articulators, tract_sections
 
 

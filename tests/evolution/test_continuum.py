@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import parselmouth
 import pytest
+from evosynth.evolution.aiming import SHAPING
 from parselmouth.praat import call
 
 from evosynth import load_result
-from evosynth.evolution.aiming import SHAPING
-from evosynth.evolution.stepping.continuum import continuum
+from evosynth.copysynth.continuum import continuum
 from evosynth.report.continuum import save_continuum
 
 LABELS = ('b"it_ɪ', "\\FI50%")

@@ -4,13 +4,13 @@ import numpy as np
 import parselmouth
 import pytest
 import soundfile
+from evosynth.evolution.judging import UNVOICED, fit_error, shortfalls
+from evosynth.evolution.search import effort_of
+from evosynth.evolution.seeding import DISTINCT, shape_distance
 from parselmouth.praat import call
 
 import evosynth
-from evosynth.evolution.judging import UNVOICED, fit_error, shortfalls
-from evosynth.evolution.listening import Reading, listen
-from evosynth.evolution.search import effort_of
-from evosynth.evolution.seeding import DISTINCT, shape_distance
+from evosynth.copysynth.reading import Reading, listen
 
 SCHWA = (120, 500, 1500, 2500)
 

@@ -5,16 +5,16 @@ import numpy as np
 import parselmouth
 import pytest
 import soundfile
+from evosynth.evolution.moving.following import follow
+from evosynth.evolution.paths import Path, solve_path
 from scipy.signal import lfilter
 
 from evosynth import EvosynthError, load_result, save
+from evosynth.copysynth.contour import contour_through, recorded_contour
+from evosynth.copysynth.glide import glide
+from evosynth.copysynth.settings import GlideSettings
+from evosynth.copysynth.target import find_target
 from evosynth.evolution.limits import muscle_limits
-from evosynth.evolution.moving.course import course_through, recorded_course
-from evosynth.evolution.moving.following import follow
-from evosynth.evolution.moving.glide import glide
-from evosynth.evolution.moving.settings import GlideSettings
-from evosynth.evolution.paths import Path, solve_path
-from evosynth.evolution.targets import find_target
 from evosynth.voice.speakers import RATE, SPEAKERS
 
 DURATION = 0.24
@@ -92,7 +92,7 @@ def test_the_page_lays_the_copy_over_the_target(copied):
 
 
 def test_a_break_in_the_voice_is_noticed(recording):
-    course = recorded_course(recording, GlideSettings(), start=0, end=DURATION)
+    course = recorded_contour(recording, GlideSettings(), start=0, end=DURATION)
     whole, broken = diphthong(), diphthong()
     broken[2000:3400] = np.random.default_rng(0).normal(0, 0.01, 1400)
     heard = [
@@ -137,7 +137,7 @@ def test_vowels_are_joined_in_one_breath(cli, tmp_path):
 
 
 def test_a_stretched_utterance_keeps_its_proportions():
-    course = course_through(
+    course = contour_through(
         [find_target("man-aa"), find_target("man-iy")], GlideSettings(duration=1.04, f0=100)
     )
     assert [(segment.start, segment.end) for segment in course.segments] == [(0, 0.4), (0.64, 1.04)]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from parselmouth.praat import call
 
-from evosynth.evolution.targets import Target, find_target, published_means
+from evosynth.copysynth.target import Target, find_target, published_means
 
 
 def test_shipped_means_are_those_of_praats_table():

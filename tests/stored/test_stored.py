@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import evosynth
+from evosynth.copysynth.reading import wav_samples
 from evosynth.evolution.lab import run as lab
-from evosynth.evolution.listening import wav_samples
 from evosynth.voice.praat import delivered_wav
 
 

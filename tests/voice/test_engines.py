@@ -4,7 +4,7 @@ import pytest
 from parselmouth.praat import call
 
 from evosynth import MUSCLES, EvosynthError, synthesise
-from evosynth.evolution.listening import listen
+from evosynth.copysynth.reading import read_vowel
 from evosynth.voice.muscles import INERT_MUSCLES, Artword, muscle_index, settings_to_genes
 from evosynth.voice.praat import Recipe, raw_sound
 from evosynth.voice.speakers import SPEAKERS, tailored_speaker
@@ -80,7 +80,7 @@ def test_fast_pitch_and_formants_follow_praat(name, adduction, ceiling):
     )
     near_f0 = np.mean(SPEAKERS[name].pitch_range)
     fast, praat = (
-        listen(
+        read_vowel(
             synthesise(genes, speaker=name, duration=0.4, engine=engine)[0, 4400:],
             ceilings=[ceiling],
             near_f0=near_f0,

@@ -10,10 +10,10 @@ from evosynth.analysis.audio import Audio
 from evosynth.analysis.tracks import pitch_track
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
+from evosynth.copysynth.reading import read_vowel
+from evosynth.copysynth.target import Target
 from evosynth.evolution.lab.peaks import spectral_peaks
 from evosynth.evolution.lab.settings import GaSettings
-from evosynth.evolution.listening import listen
-from evosynth.evolution.targets import Target
 from evosynth.voice.speakers import RATE, SPEAKERS, sample_count
 
 ONSET = 0.1
@@ -133,7 +133,7 @@ class Judge:
         ceiling = self._settings.formant_ceiling
         if self._settings.uses_fft:
             return spectral_peaks(audio, ceiling=ceiling)
-        return listen(audio.samples, ceilings=[ceiling], near_f0=self._near_f0, share=0.5).hertz
+        return read_vowel(audio.samples, ceilings=[ceiling], near_f0=self._near_f0, share=0.5).hertz
 
     def _frames(self, audio: Audio) -> Floats:
         from evosynth.evolution.lab.spectra import spectral_frames

@@ -12,10 +12,10 @@ import msgspec
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.records import read_record
 from evosynth.common.types import AnyPath
+from evosynth.copysynth.target import Target, find_target, ready_targets
 from evosynth.evolution.lab.fitness import require_suitable
 from evosynth.evolution.lab.presets import blaming, checked_layer, resolve_settings
 from evosynth.evolution.lab.settings import GaSettings
-from evosynth.evolution.targets import Target, find_target, ready_targets
 from evosynth.voice.synthesis import MAX_SEED
 
 MAX_RUNS = 10_000

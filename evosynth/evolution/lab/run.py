@@ -12,20 +12,23 @@ import numpy as np
 
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import require_between
-from evosynth.common.records import to_json, to_plain
+from evosynth.common.records import to_json
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.common.workers import job_count
-from evosynth.evolution.delivery import Voicing, deliver
+from evosynth.copysynth.confirming import stamped
+from evosynth.copysynth.speaking import perform
+from evosynth.copysynth.target import MeasureOptions, Target, TargetLike, find_target
+from evosynth.copysynth.verdict import steady_result
+from evosynth.evolution.generators import seeded
 from evosynth.evolution.lab.fitness import ONSET, Judge, Score, frequency_error
 from evosynth.evolution.lab.journal import Scores, journal
 from evosynth.evolution.lab.operators import breeder, random_population
 from evosynth.evolution.lab.presets import ga_settings
 from evosynth.evolution.lab.settings import GaSettings
-from evosynth.evolution.loop import Generation, Individual, evolve, seeded_globals
-from evosynth.evolution.search import effort_of
-from evosynth.evolution.targets import MeasureOptions, Target, TargetLike, find_target
+from evosynth.evolution.loop import Generation, Individual, evolve
 from evosynth.results.result import FitResult, Step
 from evosynth.voice.muscles import INERT_MUSCLES, MUSCLES, PAPER_BREATH, Artword
+from evosynth.voice.shape import SHAPING
 from evosynth.voice.speakers import SPEAKERS
 from evosynth.voice.synthesis import MAX_SEED, artword_sounds
 
@@ -97,8 +100,8 @@ class _Evaluation:
             )
             for key, sound in zip(fresh, sounds, strict=True):
                 self.record(key, self.judge(sound))
-        # As in `fit`, a mean square of 0.1 costs as much as frequencies that are 1% off.
-        fines = 10 * self.judge.unit * settings.effort * effort_of(genes)
+        # A mean square of 0.1 costs as much as frequencies that are 1% off.
+        fines = 10 * self.judge.unit * settings.effort * (genes[:, SHAPING] ** 2).mean(axis=1)
         for key, fine in zip(keys, fines.tolist(), strict=True):
             yield self.scores[key].error + fine, self.scores[key].is_heard
 
@@ -162,7 +165,7 @@ def run_ga(
         judge = Judge(target, settings)
         with journal(checkpoint, identity) as (scores, record):
             evaluate = _Evaluation(settings, judge, scores, record, seed, jobs)
-            with seeded_globals(seed):
+            with seeded(seed):
                 founders = random_population(settings.population, settings.limits)
             generations = evolve(founders, evaluate=evaluate, breed=breeder(settings), seed=seed)
             for generation in itertools.islice(generations, settings.generations + 1):
@@ -171,13 +174,11 @@ def run_ga(
                 progress("Evolving", len(history), settings.generations + 1)
 
     progress("Rendering the best in Praat", 0, 1)
-    voicing = Voicing(SPEAKERS[settings.speaker], PAPER_BREATH, ONSET, settings.formant_ceiling)
-    spoken = dataclasses.replace(target, duration=settings.duration - ONSET)
-    result = deliver(spoken, np.array(winner), voicing, seed=seed).result(
-        settings=to_plain(settings),
-        history=[Step(census.generation, census.best, census.mean) for census in history],
-        syntheses=history[-1].syntheses + 1,
-    )
+    artword = Artword.steady(np.array(winner), duration=settings.duration)
+    said = perform(artword, SPEAKERS[settings.speaker], trim=ONSET, seed=seed, breath=PAPER_BREATH)
+    result = steady_result(said, dataclasses.replace(target, chosen_ceiling=settings.formant_ceiling))
+    steps = [Step(census.generation, census.best, census.mean) for census in history]
+    result = stamped(result, settings, steps, history[-1].syntheses + 1)
     return GaRun(identity=identity, settings=settings, history=tuple(history), result=result)
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from evosynth.analysis.audio import Audio
+from evosynth.copysynth.reading import read_vowel
+from evosynth.copysynth.target import Target
 from evosynth.evolution.lab.fitness import Judge, frequency_error
 from evosynth.evolution.lab.peaks import spectral_peaks
 from evosynth.evolution.lab.presets import PRESETS, resolve_settings
-from evosynth.evolution.listening import listen
-from evosynth.evolution.targets import Target
 
 RATE = 22050
 TIMES = np.arange(RATE // 2) / RATE
@@ -30,7 +30,7 @@ STEADY = vowel()
 
 def judge(sound=STEADY, **options):
     """A judge whose target is the very sound."""
-    heard = listen(sound[2205:], ceilings=[5000], near_f0=120, share=0.5).hertz
+    heard = read_vowel(sound[2205:], ceilings=[5000], near_f0=120, share=0.5).hertz
     audio = Audio(sound if options.get("analysis") == "fft" else sound[2205:], RATE)
     return Judge(Target("itself", heard, audio=audio), resolve_settings(options))
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from evosynth.evolution.search import effort_of
 
 import evosynth
 from evosynth.evolution.lab import run as laboratory
 from evosynth.evolution.lab.presets import ga_settings, resolve_settings
 from evosynth.evolution.lab.run import ga
-from evosynth.evolution.search import effort_of
 from evosynth.report.study_run import save_ga
 
 # A narrow glottis makes most random individuals voiced.
