@@ -67,15 +67,16 @@ def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
         write_fit(result, stage)
 
 
-def write_fit(result: FitResult, folder: Path) -> None:
+def write_fit(result: FitResult, folder: Path, *, back: str | None = None) -> None:
     """Write the result's files and its page, and those of its alternatives."""
     write_result(result, folder)
-    write_fit_page(result, folder)
+    write_fit_page(result, folder, back=back)
     for number, alternative in enumerate(result.alternatives, start=1):
         write_fit_page(alternative, folder / alternative_folder(number))
 
 
-def write_fit_page(result: FitResult, folder: Path) -> None:
+def write_fit_page(result: FitResult, folder: Path, *, back: str | None = None) -> None:
+    """`back` is the URL, relative to the folder, of a list that the result is in."""
     target, achieved = result.target.hertz, result.achieved.hertz
     top = max(5000.0, round(1.45 * np.nanmax([target[3], achieved[3], 0]), -3))
     sounds = [("Copy", spectrogram(result.wav, ceiling=result.ceiling, top=top), achieved)]
@@ -97,6 +98,7 @@ def write_fit_page(result: FitResult, folder: Path) -> None:
         folder / PAGE,
         "fit.html",
         result=result,
+        back=back,
         comparison=comparison(result),
         cautions=cautions(result),
         sounds=sounds,

@@ -10,6 +10,7 @@ import jinja2
 
 from evosynth import __version__
 from evosynth.common.folders import write_atomically
+from evosynth.voice.head import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +37,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
+    environment.globals |= {"version": __version__, "head_colours": COLOURS}
     return environment
 
 

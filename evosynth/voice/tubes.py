@@ -58,6 +58,11 @@ def speaker_walls(speaker: Speaker) -> Walls:
     return Walls(depth, mass, stiffness, branches)
 
 
+def velar_port(genes: Floats) -> Floats:
+    """(...) widths of the way into the nose, in the speaker's millimetres. It is shut at 0 and below."""
+    return 18 - 25 * genes[..., muscle_index("LevatorPalatini")]
+
+
 def posture(genes: Floats, lungs: Floats, speaker: Speaker) -> Posture:
     """For (..., 28) genes and (...) activities of Lungs."""
 
@@ -80,6 +85,6 @@ def posture(genes: Floats, lungs: Floats, speaker: Speaker) -> Posture:
     width[..., TRACT], length[..., TRACT] = genes_to_tract(genes, speaker)[:2]
     width[..., NOSE] = np.array(speaker.anatomy.nose_widths) * speaker.size
     length[..., NOSE] = speaker.anatomy.nose_length * speaker.size
-    width[..., [FIRST_NOSE]] = (18 - 25 * activity("LevatorPalatini")) * mm
+    width[..., FIRST_NOSE] = velar_port(genes) * mm
     length[..., VELUM + 1] = length[..., FIRST_NOSE] = length[..., VELUM]
     return Posture(width, length, fold_stiffness)
