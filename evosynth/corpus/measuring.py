@@ -40,6 +40,7 @@ def measure_corpus(
     for analysis in standing.values():  # They are stored, so that this table can be corrected in its turn.
         if not store.analysis(analysis.key):
             store.add_analysis(analysis)
+    undetailed = [token for token in tokens if token.measured and token.path]
     tokens = [token for token in tokens if token.needs_measuring]
     counts = Counter(token.talker for token in tokens)
     pooled = [token for token in tokens if token.talker and counts[token.talker] >= FEWEST_TOKENS]
@@ -49,7 +50,9 @@ def measure_corpus(
         if (summary := first[token.id].summary) is not None:
             summaries[token.talker].append(summary)
     priors = {talker: _coarse(pool_talker(found)) for talker, found in summaries.items()}
-    return standing | run_pass("Measuring", tokens, priors)
+    analyses = run_pass("Measuring", tokens + undetailed, priors)
+    # A standing measurement holds even if its recording has gone.
+    return analyses | {name: kept for name, kept in standing.items() if not analyses.get(name, kept).details}
 
 
 def _coarse(prior: TalkerPrior | None) -> TalkerPrior | None:
@@ -86,8 +89,14 @@ def _run_pass(
             except (EvosynthError, ValueError) as error:
                 settle(token.id, Analysis("", reason=token.explain(error)))
                 continue
-            task = MeasureTask(clips, choices, (priors or {}).get(token.talker), priors is None)
-            if known := store.analysis(task.key):
+            task = MeasureTask(
+                clips, choices, (priors or {}).get(token.talker), priors is None, token.measured
+            )
+            known = store.analysis(task.key)
+            if known and known.measurement and not known.is_complete:
+                task = replace(task, kept=known.measurement)
+                known = store.analysis(task.key)
+            if known and known.is_complete:
                 settle(token.id, known)
             elif task.key in awaited:
                 awaited[task.key].append(token.id)
@@ -96,7 +105,7 @@ def _run_pass(
                 yield task
 
     def lost(task: MeasureTask, reason: str) -> Analysis:
-        return Analysis(task.key, reason=reason, passing=True)
+        return Analysis(task.key, measurement=task.kept, reason="" if task.kept else reason, passing=True)
 
     if tokens:
         show(0)

@@ -5,14 +5,15 @@ import importlib
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from evosynth.analysis.audio import Audio, audio_info, read_audio
-from evosynth.analysis.measure import Measurement, measure, summarise_token
+from evosynth.analysis.details import Details, measure_in_detail
+from evosynth.analysis.measure import Measurement, summarise_token
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
 from evosynth.analysis.vowel import Choices, needed_span
 from evosynth.common.errors import EvosynthError
@@ -22,6 +23,7 @@ from evosynth.results.result import FitResult
 from evosynth.results.table import result_row
 from evosynth.voice.muscles import settings_to_genes
 
+JOURNAL_FORMAT = 2
 ORIGINAL = "original.wav"
 _MARGIN = 0.1  # seconds, so that rounding never makes a clip shorter than what `measure` looks at
 _MARK_VOWELS = "mark its vowels in a TextGrid of the same name, or give their start and end in a table"
@@ -30,27 +32,41 @@ Writer = Callable[[FitResult, Path], None]
 
 
 class Analysis(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The answer to the `MeasureTask` with this `key`. A `passing` failure is no fault of the token."""
+    """The answer to the `MeasureTask` with this `key`. A `passing` failure is no fault of the token.
+
+    Format 1 had no `details`, and refused unvoiced vowels.
+    """
 
     key: str
     summary: TokenSummary | None = None
     measurement: Measurement | None = None
     reason: str = ""
     passing: bool = False
+    details: Details | None = None
+    format: int = 1
+
+    @property
+    def is_complete(self) -> bool:
+        return self.format == JOURNAL_FORMAT or self.summary is not None
 
 
 @dataclass(frozen=True)
 class MeasureTask:
-    """`clips` are the channels to try, loudest first. The first pass only summarises."""
+    """`clips` are the channels to try, loudest first. The first pass only summarises.
+
+    A `kept` measurement lacks only its details. It stays as it is, because a finished fit may rest on it.
+    """
 
     clips: tuple[Audio, ...]
     choices: Choices
     prior: TalkerPrior | None
     is_first_pass: bool
+    kept: Measurement | None = None
 
     @cached_property
     def key(self) -> str:
-        return digest(self.choices, self.prior, self.is_first_pass, *self.clips)
+        kept = [self.kept] if self.kept else []
+        return digest(self.choices, self.prior, self.is_first_pass, *self.clips, *kept)
 
 
 @dataclass(frozen=True)
@@ -99,23 +115,21 @@ def read_clips(path: Path, name: str, choices: Choices) -> tuple[Audio, ...]:
 
 
 def run_measuring(task: MeasureTask) -> Analysis:
-    choices = task.choices
-    times: dict[str, Any] = {"start": choices.start, "end": choices.end, "at": choices.at}
-
+    answer, choices, clips = partial(Analysis, task.key, format=JOURNAL_FORMAT), task.choices, task.clips
+    if kept := task.kept:
+        choices = replace(choices, start=kept.start, end=kept.end, at=kept.at)
+        clips = tuple(clip for clip in clips if clip.channel == kept.channel)
     try:
         if task.is_first_pass:
-            return Analysis(task.key, summary=summarise_token(task.clips, **times))
-        found = measure(
-            task.clips,
-            **times,
-            ceiling=choices.ceiling,
-            pitch_floor=choices.pitch_floor,
-            pitch_ceiling=choices.pitch_ceiling,
-            prior=task.prior,
-        )
+            return answer(summary=summarise_token(clips, start=choices.start, end=choices.end, at=choices.at))
+        found, details = measure_in_detail(clips, choices, task.prior)
     except Exception as error:
-        return Analysis(task.key, reason=_reason(error), passing=not isinstance(error, EvosynthError))
-    return Analysis(task.key, measurement=found)
+        return answer(
+            measurement=kept,
+            reason="" if kept else _reason(error),
+            passing=not isinstance(error, EvosynthError),
+        )
+    return answer(measurement=kept or found, details=details)
 
 
 def load_synthesiser(compiles: bool) -> None:
