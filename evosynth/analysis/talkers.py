@@ -9,7 +9,7 @@ from evosynth.common.types import Floats
 
 FEWEST_TOKENS = 4
 _PULL = 3.0
-_LEAST_SPREAD = 0.05
+_LEAST_SPREAD = 0.08
 # One voice keeps most of its vowels within this ratio of pitches.
 _ONE_VOICE = 1.6
 
