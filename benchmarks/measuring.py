@@ -112,8 +112,7 @@ def recordings(tokens: pd.DataFrame) -> None:
             print(f"| the same, with an F0 | {sum(vowel.f0 is not None for vowel in spoilt)} | | | |")
         if name == "saturated":
             trusted = gross[-len(spoilt) :] & [vowel.confidence >= DOUBTFUL_BELOW for vowel in spoilt]
-            silent = trusted & ["saturated" not in vowel.flags for vowel in spoilt]
-            print(f"| the same, wrong and trusted; and unflagged | {trusted.sum()}; {silent.sum()} | | | |")
+            print(f"| the same, wrong and not `doubtful` | {trusted.sum()} | | | |")
     calibration(np.array([vowel.confidence for vowel in found]), gross)
 
 
