@@ -13,14 +13,7 @@ import numpy as np
 
 from evosynth.copysynth import body, controls
 from evosynth.copysynth.controls import ARTICULATOR_UNITS, BREATH, GLOTTIS, TENSION, TRACT, VELUM
-from evosynth.copysynth.features import (
-    NOISE,
-    PITCH,
-    VOICED_BELOW,
-    frame_features,
-    hz_to_semitones,
-    semitones_to_hz,
-)
+from evosynth.copysynth.features import NOISE, PITCH, RIVAL, frame_features, hz_to_semitones
 from evosynth.copysynth.forward import network_inputs, predict
 from evosynth.copysynth.inversion import MANNERS
 from evosynth.copysynth.trajectory import FRAME_STEP, KNOT_STEP, Timeline, artword_through
@@ -28,7 +21,7 @@ from evosynth.evolution.limits import muscle_limits
 from evosynth.voice.fast import fast_sounds
 from evosynth.voice.rumble import high_passed
 from evosynth.voice.shape import articulators_to_tract
-from evosynth.voice.speakers import SPEAKERS, oversampling_for
+from evosynth.voice.speakers import RATE, SPEAKERS, oversampling_for
 
 DURATION, GROUP, GROUPS = 0.6, 16, 96
 UNSCREENED = 6
@@ -51,7 +44,7 @@ def audition(traits, rng):
     features, doubt = predict(
         network_inputs(states, tract, folds, dimensions[..., 0], Timeline.steady(4).earlier)
     )
-    ratings = (features[..., NOISE] / 12 + doubt).mean(axis=-1)
+    ratings = (features[..., NOISE] / 12 + features[..., RIVAL] + doubt).mean(axis=-1)
     rows, best = np.arange(len(traits)), ratings.argmin(axis=1)
     return ratings[rows, best], np.median(features[rows, best, :, PITCH], axis=-1), GLOTTISES[best]
 
@@ -66,7 +59,7 @@ def random_speakers(rng, screened):
         stock = SPEAKERS[rng.choice(list(SPEAKERS), p=[0.55, 0.35, 0.1])]
         return [stock] * GROUP, np.zeros(GROUP)
     count, glottises = GROUP * (6 if screened else 1), np.full(GROUP, 0.15)
-    traits = body.LOWEST + (body.HIGHEST - body.LOWEST) * rng.beta(1.6, 1.6, (count, len(body.TRAITS)))
+    traits = body.LOWEST + (body.HIGHEST - body.LOWEST) * rng.beta(2.2, 2.2, (count, len(body.TRAITS)))
     traits[:, body.SIZE] = size = np.clip(rng.normal(-0.01, 0.14), -0.36, 0.28)
     traits[:, body.FREQUENCY] = np.clip(rng.normal(-2 * size, 0.45, count), -1.35, 1.25)
     if screened:
@@ -92,7 +85,7 @@ def random_gestures(speaker, glottis, rng):
     is_usable = (tract.tangle < 3e-3) & (tract.widths[:, :10].min(axis=1) > 5e-4)
     openings = pool[is_usable & (narrowest > 1) & (tract.lengths.min(axis=1) > 1.05 * speaker.step_length)]
     is_vocalic, shares = rng.random() < VOWELS_ONLY, [manner[0] for manner in MANNERS.values()]
-    loudness, rows = rng.uniform(0.55, 1.35), []
+    loudness, rows = rng.uniform(0.5, 1.3), []
     while len(rows) < len(KNOTS):
         name = rng.choice(list(MANNERS), p=[0.8, 0.2, 0, 0] if is_vocalic else shares)
         _, (least, most), voiced, nasal = MANNERS[name]
@@ -102,7 +95,7 @@ def random_gestures(speaker, glottis, rng):
         row[GLOTTIS] = (
             rng.normal(glottis, 0.35) if is_vocalic or rng.random() < voiced else rng.uniform(0.6, 2.8)
         )
-        row[TENSION] = rng.normal(-0.05, 0.35)
+        row[TENSION] = rng.normal(-0.1, 0.4)
         row[VELUM] = (
             rng.uniform(-0.1, 2.4) * rng.random() ** 0.5 if rng.random() < nasal else controls.NOSE_SHUT
         )
@@ -117,6 +110,15 @@ def random_gestures(speaker, glottis, rng):
     return np.clip(knots, controls.LOWEST, controls.HIGHEST), rng.choice(openings)
 
 
+def fold_rates(folds):
+    """(n, frames) hertz at which the folds open, which the sound leaves in doubt if its cycles differ."""
+    speed = np.nan_to_num(np.diff(np.pad(folds[:, ::5], ((0, 0), (100, 100)), "edge")))
+    frames = speed[:, np.round(FRAMES * RATE / 5).astype(int)[:, None] + np.arange(200)] * np.hanning(200)
+    hertz = np.fft.rfftfreq(1024, 5 / RATE)
+    strengths = np.abs(np.fft.rfft(frames, 1024)) / np.sqrt(hertz + 1) * ((hertz > 55) & (hertz < 600))
+    return np.maximum(hertz[strengths.argmax(axis=-1)], 60)
+
+
 def babble(rng, screened):
     """The network's inputs and the measured features, for the frames of one group."""
     speakers, glottises = random_speakers(rng, screened)
@@ -128,9 +130,8 @@ def babble(rng, screened):
         artword_through(KNOTS, rows, opening=opening, duration=DURATION, speaker=speaker, limits=LIMITS)
         for rows, opening, speaker in zip(knots, openings, speakers, strict=True)
     ]
-    sounds = high_passed(
-        np.array([spoken.sound for spoken in fast_sounds(artwords, speakers, holds_pressure=True)])
-    )
+    spoken = list(fast_sounds(artwords, speakers, holds_pressure=True))
+    sounds = high_passed(np.array([each.sound for each in spoken]))
     # What the muscles' limits made of the controls.
     genes = np.array([artword.genes_at(KNOTS) for artword in artwords])
     states = TIMELINE.states(controls.genes_to_controls(genes, knots[..., BREATH]))
@@ -142,12 +143,7 @@ def babble(rng, screened):
     )
     inputs = network_inputs(states, tract, folds, dimensions[..., 0], TIMELINE.earlier)
 
-    expected = np.clip(
-        170 * np.exp(folds[..., body.FREQUENCY - body.FOLDS.start] + states[..., TENSION] / 3), 70, 450
-    )
-    rough = frame_features(sounds, FRAMES, expected)
-    heard = np.where(rough[..., NOISE] < VOICED_BELOW, semitones_to_hz(rough[..., PITCH]), expected)
-    features = frame_features(sounds, FRAMES, np.clip(heard, 55, 600))
+    features = frame_features(sounds, FRAMES, fold_rates(np.array([each.folds for each in spoken])))
     is_sound = np.isfinite(sounds).all(axis=1) & (np.abs(sounds).max(axis=1) < 100)
     return inputs[is_sound].reshape(-1, inputs.shape[-1]), features[is_sound].reshape(-1, features.shape[-1])
 

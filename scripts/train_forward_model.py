@@ -1,6 +1,8 @@
 """Train the network of evosynth/copysynth/forward.py on what babble.py wrote. Needs the extra "learn".
 
 python scripts/train_forward_model.py FOLDER STEPS
+
+It goes on from the network that is there. To start afresh, delete forward.npz.
 """
 
 import sys
@@ -11,13 +13,13 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from evosynth.copysynth.features import BAND_COUNT, BANDS, H1_H2, NOISE, PITCH
+from evosynth.copysynth.features import BAND_COUNT, BANDS, H1_H2, NOISE, PITCH, RIVAL
 from evosynth.copysynth.forward import FORMAT, WEIGHTS
 
-WIDTH, DEPTH, BATCH, RATE = 192, 4, 512, 4e-3
+WIDTH, DEPTH, BATCH, RATE = 192, 4, 512, 3e-3
 HELD_OUT = 20_000
-OUTPUTS = H1_H2 + 3
-UNITS = np.array([10.0] * BAND_COUNT + [6, 10, 10, 0.5, 1], np.float32)
+OUTPUTS = RIVAL + 3
+UNITS = np.array([10.0] * BAND_COUNT + [6, 10, 10, 1, 0.5, 1], np.float32)
 PERIODIC = -6.0  # decibels of noise, below which pitch and harmonics mean something
 
 
@@ -32,7 +34,7 @@ def errors(weights, scales, inputs, features):
     for layer in range(1, DEPTH):
         hidden += activate(hidden @ weights[f"w{layer}"] + weights[f"b{layer}"])
     outputs = (hidden @ weights["w_out"] + weights["b_out"]) * UNITS
-    misses = outputs[:, : H1_H2 + 1] - features
+    misses = outputs[:, : RIVAL + 1] - features
     bands = misses[:, BANDS] + outputs[:, -2:-1] * inputs[:, :BAND_COUNT]
     level = bands.mean(axis=1)
     is_periodic = features[:, NOISE] < PERIODIC
@@ -43,6 +45,7 @@ def errors(weights, scales, inputs, features):
         "pitch": smooth(misses[:, PITCH], 0.1) * is_periodic,
         "noise": smooth(misses[:, NOISE], 1.0),
         "h1_h2": smooth(misses[:, H1_H2], 0.5) * is_periodic,
+        "rival": smooth(misses[:, RIVAL], 0.7) * (features[:, NOISE] < 0),
     }, outputs[:, -1]
 
 
@@ -54,6 +57,7 @@ def loss(weights, scales, inputs, features):
         + 0.6 * parts["pitch"]
         + 0.2 * parts["noise"]
         + 0.2 * parts["h1_h2"]
+        + 3 * parts["rival"]
     )
     # Frames that can be predicted count for more than those of an erratic voice.
     trust = jax.lax.stop_gradient(jnp.exp(-0.7 * jnp.clip(doubt, 0, 3)))
@@ -69,6 +73,10 @@ def train(inputs, features, steps):
     weights = {f"w{name}": rng.normal(0, size[0] ** -0.5, size) for name, size in sizes.items()}
     weights |= {f"b{name}": np.zeros(WIDTH) for name in sizes} | {"w_out": np.zeros((WIDTH, OUTPUTS))}
     weights["b_out"] = np.append(features.mean(0), [0.5, 2]) / UNITS
+    if WEIGHTS.exists():
+        stored = dict(np.load(WEIGHTS))
+        scales |= {name: stored[name] for name in ("centre", "spread")}
+        weights = {name: stored[name] / (UNITS if name.endswith("_out") else 1) for name in weights}
     weights = jax.tree.map(jnp.float32, weights)
     schedule = optax.linear_onecycle_schedule(steps, RATE, 0.05, 0.95, 25, 100)
     optimiser = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(schedule, b2=0.99, weight_decay=0.03))
@@ -104,5 +112,5 @@ if __name__ == "__main__":
     inputs, features = (np.concatenate([file[name] for file in files]) for name in ("inputs", "features"))
     print(f"{len(inputs):,} frames; median errors on held-out ones, clearly voiced/other")
     np.savez_compressed(
-        WEIGHTS, format=FORMAT, depth=DEPTH, **train(inputs, features[:, : H1_H2 + 1], int(sys.argv[2]))
+        WEIGHTS, format=FORMAT, depth=DEPTH, **train(inputs, features[:, : RIVAL + 1], int(sys.argv[2]))
     )

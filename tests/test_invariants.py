@@ -14,9 +14,10 @@ from evosynth.analysis import scales
 from evosynth.cli.options import default_out
 from evosynth.common.tables import read_table, write_table
 from evosynth.corpus.tokens import folder_name
+from evosynth.evolution import generators
 from evosynth.evolution.lab.operators import breeder, random_population
 from evosynth.evolution.lab.presets import ga_settings
-from evosynth.evolution.loop import evolve, seeded_globals
+from evosynth.evolution.loop import evolve
 from evosynth.results.folder import write_result
 from evosynth.results.result import Vowel
 
@@ -55,7 +56,7 @@ def test_a_scale_rises_and_inverts(name, value):
 def test_no_generation_leaves_the_bounds(method, fix, bounds, seed):
     chosen = ga_settings(None, {**method, "population": 20, "fix": fix, "bounds": bounds})
     low, high = np.array([[fix[m]] * 2 if m in fix else bounds.get(m, (-1, 1)) for m in evosynth.MUSCLES]).T
-    with seeded_globals(seed):
+    with generators.seeded(seed):
         founders = random_population(20, chosen.limits)
 
     def outwards(genes):
@@ -81,7 +82,7 @@ def result():
 )
 def test_a_result_round_trips(result, tmp_path_factory, name, genes, achieved):
     genes = dict(zip(evosynth.MUSCLES, genes, strict=True))
-    changed = msgspec.structs.replace(result, name=name, genes=genes, achieved=Vowel(*achieved))
+    changed = msgspec.structs.replace(result, name=name, genes=genes, achieved=Vowel(*achieved), seal="")
     folder = tmp_path_factory.mktemp("result")
     write_result(changed, folder)
     assert evosynth.load_result(folder) == changed

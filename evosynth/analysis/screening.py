@@ -21,7 +21,7 @@ def require_speech(audio: Audio) -> None:
         raise EvosynthError(f"{audio.name} holds only noise, with no voice and no syllables.")
     if audio.duration > _LONGEST_VOWEL and _persistence(audio) > _PERSISTENT:
         raise EvosynthError(
-            f"{audio.name} holds steady tones, as music does, and not speech; `glide` copies a sustained vowel."
+            f"{audio.name} holds steady tones like music, not speech; `glide` copies a sustained vowel."
         )
 
 
@@ -36,7 +36,7 @@ def _spectra(audio: Audio, step: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _variation(audio: Audio) -> float:
-    """How far the spectrum's coarse shape changes over time, in decibels. A change of level does not count."""
+    """Decibels by which the spectrum's coarse shape changes over time, whatever its level does."""
     bands = 10 * np.log10([part.mean(axis=1) for part in np.array_split(_spectra(audio, 0.02)[0], 6, axis=1)])
     bands = bands[:, bands.max(axis=0) > bands.max() - 40]
     return float((bands - bands.mean(axis=0)).std(axis=1).max()) if bands.shape[1] > 5 else np.inf

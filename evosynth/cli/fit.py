@@ -1,7 +1,7 @@
 """`evosynth fit` and `evosynth targets`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -47,7 +47,7 @@ def fit(
     """Find the muscle settings that make Praat say a vowel."""
     from evosynth.copysynth.settings import FitSettings
 
-    search = targets.search_options(context) | {
+    search: dict[str, Any] = targets.search_options(context) | {
         "duration": duration,
         "ceiling": ceiling,
         "articulations": articulations,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -27,8 +27,12 @@ Assess = Callable[[Performance], FitResult]
 _AUDITIONED, _AUDITION = 8, 0.35  # candidates, and the most seconds of each
 _NEAR = 1.15  # times a candidate's cost in the search, within which Praat counts as agreeing
 
-# BLAS's threads would change the last digits, and so the sound, and they stall when a core is busy.
-one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def one_blas_thread(function: _Function) -> _Function:
+    """BLAS's threads would change the last digits, and so the sound, and they stall when a core is busy."""
+    return cast(_Function, ThreadpoolController().wrap(limits=1, user_api="blas")(function))
 
 
 class Evolved(NamedTuple):
@@ -74,7 +78,7 @@ def stamped(result: FitResult, settings: object, history: Iterable[Step], synthe
     return msgspec.structs.replace(result, settings=to_plain(settings), history=steps, syntheses=syntheses)
 
 
-@one_blas_thread  # type: ignore[untyped-decorator]
+@one_blas_thread
 def find_copy(
     problem: Problem,
     assess: Assess,
@@ -92,7 +96,8 @@ def find_copy(
     """
     takes: list[tuple[bool, float, FitResult]] = []
     history: list[Step] = []
-    syntheses, founders = 0, np.zeros(0)
+    founders: Floats = np.zeros(0)
+    syntheses = 0
     audition = min(duration, _AUDITION)
     with announce_compiling(run.progress):
         for attempt in range(strategy.attempts):

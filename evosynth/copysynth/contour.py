@@ -73,7 +73,8 @@ class Contour:
 
     def template(self) -> Template:
         target, frames = self.target, self.schedule.frames
-        hertz, weights = resampled(frames, self.times, self.hertz), np.ones((len(frames), COLUMNS))
+        hertz = resampled(frames, self.times, self.hertz)
+        weights: Floats = np.ones((len(frames), COLUMNS))
         trust = np.interp(frames, self.times, self.weights)[:, np.newaxis]
         if target.measurement:
             start, end = target.measurement.start, target.measurement.end

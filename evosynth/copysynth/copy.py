@@ -28,6 +28,7 @@ from evosynth.copysynth.settings import CopySettings, FitSettings, Run, SearchOp
 from evosynth.copysynth.tailoring import steady_problem, tailored, with_opening
 from evosynth.copysynth.template import Template
 from evosynth.copysynth.trajectory import KNOT_STEP
+from evosynth.copysynth.untangling import untangled
 from evosynth.copysynth.utterance import Utterance, find_utterance
 from evosynth.results.result import FitResult, Step
 from evosynth.voice.speakers import Speaker
@@ -101,7 +102,7 @@ def speaker_for_speech(vowels: Template, settings: FitSettings, run: Run) -> Spe
     return tailored(steady_problem(vowels, settings, defaults.SPEECH_BODY_WEIGHTS), settings, run)
 
 
-@one_blas_thread  # type: ignore[untyped-decorator]
+@one_blas_thread
 def _whole_problem(utterance: Utterance, speaker: Speaker, settings: CopySettings, seed: int) -> Problem:
     """With tube lengths that suit the vowels, and at the level that a soft breath gives them."""
     template, rng = utterance.template, np.random.default_rng(seed)
@@ -157,7 +158,7 @@ def _part(problem: Problem, first: int, last: int) -> tuple[Problem, slice]:
     return replace(problem, template=problem.template[own], schedule=schedule), slice(first - low, last - low)
 
 
-@one_blas_thread  # type: ignore[untyped-decorator]
+@one_blas_thread
 def _copy_piece(task: _Task) -> Piece:
     problem, run = task.problem, task.run
     founders = first_guess(problem, task.strategy.children, np.random.default_rng([run.seed, task.number]))
@@ -174,7 +175,7 @@ def copy_utterance(
     checkpoint: Path | None = None,
     strategy: Strategy = STRATEGY,
 ) -> FitResult:
-    """`copy`, for an utterance and settings that are already checked. Its pieces are searched side by side."""
+    """`copy`, for an utterance and settings that are already checked. Pieces are searched side by side."""
     done = Checkpoint(checkpoint, copy_identity(utterance, settings, run.seed))
     with announce_compiling(run.progress):
         speaker = done.speaker or done.add_speaker(
@@ -198,8 +199,9 @@ def copy_utterance(
     # Praat's noise is not the engine's, and only a short sound can be chosen for how that falls.
     count = strategy.confirmations if len(spans) == 1 else 1
     genomes: Floats = problem.genomes(np.concatenate([piece.knots for piece in pieces], axis=1)[:count])
-    search, takes = Search(problem, Prober(settings.engine, run.seed, 1), strategy), []
-    for genome in genomes:
+    search = Search(problem, Prober(settings.engine, run.seed, 1), strategy)
+    takes: list[tuple[FitResult, float]] = []
+    for genome in untangled(problem, genomes):
         run.progress("Speaking in Praat", len(takes), count)
         takes.append(_confirmed(search, genome, utterance, settings))
     run.progress("Speaking in Praat", count, count)
@@ -212,7 +214,7 @@ def copy_utterance(
     return stamped(min(takes, key=lambda take: take[1])[0], settings, history, syntheses)
 
 
-@one_blas_thread  # type: ignore[untyped-decorator]
+@one_blas_thread
 def _confirmed(
     search: Search, genome: Floats, utterance: Utterance, settings: CopySettings
 ) -> tuple[FitResult, float]:

@@ -1,4 +1,4 @@
-"""Gauss–Newton steps on the forward model, for many genomes at once and in time that grows with their length."""
+"""Gauss–Newton steps on the forward model, for many genomes at once. The time grows with their length."""
 
 from dataclasses import replace
 
@@ -61,7 +61,7 @@ def _blurred(problem: Problem, costs: Floats) -> Floats:
 
 
 def _linearised(problem: Problem, genomes: Floats, offsets: Floats) -> tuple[Floats, Floats]:
-    """Each frame's (n, frames, d) gradient and (n, frames, d, d) curvature, along its state and what is free."""
+    """The (n, frames, d) gradients and (n, frames, d, d) curvatures, along each state and what is free."""
     knots, shared = problem.split(genomes)
     nudges = _NUDGE * np.eye(1 + _COUNT + len(problem.free))[:, 1:]
     states = problem.timeline.states(knots)[:, np.newaxis] + nudges[:, np.newaxis, :_COUNT]
@@ -85,7 +85,7 @@ def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) 
     timeline, free, (knots, shared) = problem.timeline, problem.free, problem.split(genomes)
     width = max(timeline.shares.shape[1], 1 + bool(problem.schedule)) * _COUNT
     band = np.zeros((*knots.shape, width))
-    sides = np.zeros((*knots.shape, 1 + len(free)))
+    sides: Floats = np.zeros((*knots.shape, 1 + len(free)))
     _gather(gradients, curvatures, timeline.first, timeline.shares, band, sides)
     if problem.schedule:
         pulls = problem.move_costs * np.diff(knots, axis=1)
@@ -106,7 +106,7 @@ def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) 
     band[..., 0] += _FROZEN * is_stuck(knots, sides[..., 0], low, high)
     flat = sides.reshape(knots.size, -1)
     solved = solveh_banded(band.reshape(knots.size, -1).T, flat, lower=True, check_finite=False)
-    solved, sides = (each.reshape(len(knots), -1, flat.shape[1]) for each in (solved, sides))
+    solved, columns = (each.reshape(len(knots), -1, flat.shape[1]) for each in (solved, flat))
 
     moves = np.zeros_like(shared)
     if len(free):
@@ -117,7 +117,7 @@ def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) 
             problem.shared_costs[free]
             + dampings[:, :1] * _SHARED_CAUTION[free] * len(problem.template) ** 0.5
         )
-        reduced = sides[..., 1:].mT @ solved
+        reduced = columns[..., 1:].mT @ solved
         slopes -= reduced[..., 0]
         stiffness += _FROZEN * is_stuck(shared[:, free], slopes, shared_low[free], shared_high[free])
         corner = curvatures[..., _COUNT:, _COUNT:].sum(axis=1) - reduced[..., 1:]

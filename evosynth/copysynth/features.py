@@ -4,9 +4,10 @@ import math
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from evosynth.analysis.likeness import WINDOW, band_edges, mel_bank
-from evosynth.common.types import Floats
+from evosynth.common.types import Floats, Integers
 from evosynth.voice.speakers import RATE
 
 BAND_COUNT = 29
@@ -15,15 +16,18 @@ CENTRES = band_edges(BAND_COUNT)[1:-1]
 
 # The columns of a frame. Levels are decibels, and frequencies semitones above 1 Hz.
 BANDS = slice(0, BAND_COUNT)
-PITCH, NOISE, H1_H2 = range(BAND_COUNT, BAND_COUNT + 3)
-FORMANTS = slice(BAND_COUNT + 3, BAND_COUNT + 6)
-COLUMNS = BAND_COUNT + 6
+PITCH, NOISE, H1_H2, RIVAL = range(BAND_COUNT, BAND_COUNT + 4)
+FORMANTS = slice(BAND_COUNT + 4, BAND_COUNT + 7)
+COLUMNS = BAND_COUNT + 7
 
 QUIETEST = -10.0
 """The level of a band in silence. A vowel from Praat has about 70 dB in its strongest."""
 NOISE_RANGE = (-40.0, 3.0)
 """`NOISE` is the aperiodic power over the periodic: minus the harmonics-to-noise ratio."""
 VOICED_BELOW = -1.5
+RIVAL_RANGE = (-1.0, 3.0)
+"""`RIVAL` is by how many tenths another period, such as a doubled one, correlates better than `PITCH`'s.
+Above 0, a tracker would hear that one."""
 
 _FFT_SIZE = 1024
 _TAPER = np.hanning(round(WINDOW * RATE)).astype(np.float32)
@@ -33,7 +37,8 @@ _FULL_SCALE = 50.0
 _PITCH_SPAN = 2.3  # past half and double the pitch, so that a voice that has jumped is noticed
 _CORRELATED = round(RATE / 60)  # samples, as in Praat's harmonicity with a floor of 60 Hz
 _LONGEST_PERIOD = round(RATE / 45)
-_OCTAVE_COST = 0.02
+_NEAR = 1.42
+_OCTAVE_COST = 0.01  # as in Praat
 _MARGIN = 2 * _LONGEST_PERIOD + _CORRELATED
 
 
@@ -57,7 +62,7 @@ def frame_features(sounds: Floats, times: Floats, f0: Floats) -> Floats:
     centres = _MARGIN + np.round(times * RATE).astype(int)
     periods = np.array(np.broadcast_to(RATE / f0, (len(sounds), len(times))), order="C")
     features = np.full((*periods.shape, COLUMNS), np.nan)
-    features[..., PITCH : H1_H2 + 1] = _voice(padded, centres, periods)
+    features[..., PITCH : RIVAL + 1] = _voice(padded, centres, periods)
 
     frames = padded[:, centres[:, np.newaxis] + np.arange(len(_TAPER)) - len(_TAPER) // 2]
     frames -= (frames @ _TAPER / _TAPER.sum())[..., np.newaxis]
@@ -69,7 +74,7 @@ def frame_features(sounds: Floats, times: Floats, f0: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _smoothed(spectra: Floats, widths: Floats, bins: int) -> Floats:
+def _smoothed(spectra: NDArray[np.complexfloating], widths: Floats, bins: int) -> Floats:
     """The mean power within `widths` bins around each of the first `bins`."""
     envelopes, sums = np.empty((len(spectra), bins), np.float32), np.zeros(spectra.shape[1] + 1)
     for row in range(len(spectra)):
@@ -94,24 +99,26 @@ def _correlation(early: Floats, late: Floats) -> float:
 
 
 @numba.njit(error_model="numpy")
-def _period(around: Floats, expected: float, scores: Floats) -> tuple[float, float]:
-    """The period in samples at the middle of `around`, and its correlation."""
+def _period(around: Floats, expected: float, scores: Floats) -> tuple[float, float, float]:
+    """At the middle of `around`: the best period near the expected, its correlation, and a rival's lead."""
     shortest, longest = max(int(expected / _PITCH_SPAN), 2), min(int(expected * _PITCH_SPAN), _LONGEST_PERIOD)
     for lag in range(shortest - 1, longest + 2):
         first = (len(around) - lag - _CORRELATED) // 2
         scores[lag] = _correlation(
             around[first : first + _CORRELATED], around[first + lag : first + lag + _CORRELATED]
         )
-    period, strength, best = expected, 0.0, -1.0
+    period, strength, best, rival = expected, 0.0, -1.0, -1.0
     for lag in range(shortest, longest + 1):
         before, peak, after = scores[lag - 1], scores[lag], scores[lag + 1]
         if before < peak >= after:
             shift = 0.5 * (after - before) / (2 * peak - before - after)
             height = peak + 0.25 * (after - before) * shift
-            merit = height - _OCTAVE_COST * math.log2(lag / shortest)
-            if merit > best:
+            merit = height - _OCTAVE_COST * math.log2(lag / expected)
+            if not 1 / _NEAR < lag / expected < _NEAR:
+                rival = max(rival, merit)
+            elif merit > best:
                 period, strength, best = lag + shift, height, merit
-    return period, strength
+    return period, strength, rival - max(best, 0.0)
 
 
 @numba.njit(fastmath=True, error_model="numpy")
@@ -129,16 +136,17 @@ def _first_harmonics(around: Floats, period: float) -> float:
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _voice(sounds: Floats, centres: Floats, periods: Floats) -> Floats:
-    """(n, frames, 3): the columns PITCH, NOISE and H1_H2."""
-    found, scores = np.empty((*periods.shape, 3)), np.empty(_LONGEST_PERIOD + 2)
+def _voice(sounds: Floats, centres: Integers, periods: Floats) -> Floats:
+    """(n, frames, 4): the columns from PITCH to RIVAL."""
+    found, scores = np.empty((*periods.shape, 4)), np.empty(_LONGEST_PERIOD + 2)
     for row in range(len(sounds)):
         for frame, centre in enumerate(centres):
             around = sounds[row, centre - _MARGIN : centre + _MARGIN]
             around = around - around[_MARGIN - _CORRELATED : _MARGIN + _CORRELATED].mean()
-            period, strength = _period(around, periods[row, frame], scores)
+            period, strength, rival = _period(around, periods[row, frame], scores)
             noise = 10 * math.log10(max(1 - strength, 1e-9) / max(strength, 1e-9))
             found[row, frame, 0] = 12 * math.log2(RATE / period)
             found[row, frame, 1] = min(max(noise, NOISE_RANGE[0]), NOISE_RANGE[1])
             found[row, frame, 2] = _first_harmonics(around, period)
+            found[row, frame, 3] = min(max(10 * rival, RIVAL_RANGE[0]), RIVAL_RANGE[1])
     return found

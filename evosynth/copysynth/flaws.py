@@ -64,7 +64,7 @@ def speech_result(said: Performance, utterance: Utterance) -> FitResult:
         middles = [
             Vowel.from_hertz(np.nanmedian(each[is_middle], axis=0).round(1)) for each in (wanted, heard)
         ]
-    levels = (each[:, : likeness.BAND_COUNT] for each in (original, copy))
+    usual = np.s_[:, : likeness.BAND_COUNT]
     return said.result(
         faults=faults + verdict.body_faults(said, closures=True),
         name=utterance.name,
@@ -73,7 +73,9 @@ def speech_result(said: Performance, utterance: Utterance) -> FitResult:
         achieved=middles[1],
         error=None,
         ceiling=target.ceiling,
-        likeness=verdict.compared(*levels, likeness.voice_quality(utterance.audio), sound),
+        likeness=verdict.compared(
+            original[usual], copy[usual], likeness.voice_quality(utterance.audio), sound
+        ),
         flaws=flaws,
         labels=utterance.labels,
         tracks=Tracks(

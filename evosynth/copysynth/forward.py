@@ -13,7 +13,7 @@ import numpy as np
 
 from evosynth.common.types import Floats, Integers
 from evosynth.copysynth.controls import BREATH, GLOTTIS, TENSION, VELUM, velum_to_width
-from evosynth.copysynth.features import BAND_COUNT, BANDS, CENTRES, COLUMNS, H1_H2
+from evosynth.copysynth.features import BAND_COUNT, BANDS, CENTRES, COLUMNS, RIVAL
 from evosynth.voice.shape import Tract
 from evosynth.voice.transfer import transfer_levels
 
@@ -40,15 +40,15 @@ def network_inputs(states: Floats, tract: Tract, folds: Floats, size: Floats, ea
     batch = states.shape[:-1]
     size, lengths = np.broadcast_to(size, batch), np.broadcast_to(tract.lengths, tract.widths.shape)
     velum = 1e-3 * size * velum_to_width(states[..., VELUM])
-    sections = (np.array(each.reshape(-1, each.shape[-1])) for each in (tract.widths, lengths))
-    levels = transfer_levels(*sections, velum.flatten(), size.flatten(), CENTRES, _BLUR).reshape(*batch, -1)
+    sections = [np.array(each.reshape(-1, each.shape[-1])) for each in (tract.widths, lengths)]
+    levels = transfer_levels(sections[0], sections[1], velum.flatten(), size.flatten(), CENTRES, _BLUR)
     widths = np.arcsinh(tract.widths.astype(np.float32) / _WIDTH_UNIT)
     narrowest = [part.min(axis=-1, keepdims=True) for part in np.split(widths, [_PHARYNX, _LIPS], axis=-1)]
     airflow = np.concatenate(
         [np.minimum(narrowest[1], narrowest[2]), states[..., [GLOTTIS, TENSION, VELUM, BREATH]]], axis=-1
     )
     parts = [
-        np.maximum(levels + _RISE, -60.0),
+        np.maximum(levels.reshape(*batch, -1) + _RISE, -60.0),
         widths,
         *narrowest,
         np.add.reduceat(lengths, [0, 4, _PHARYNX, 19, _LIPS], axis=-1),
@@ -82,13 +82,13 @@ def _activate(sums: Floats, bias: Floats) -> Floats:
 def predict(inputs: Floats) -> Prediction:
     """From `network_inputs`."""
     weights, rows = _weights(), inputs.reshape(-1, inputs.shape[-1])
-    hidden = (np.clip(rows, weights["low"], weights["high"]) - weights["centre"]) / weights["spread"]
+    hidden: Floats = (np.clip(rows, weights["low"], weights["high"]) - weights["centre"]) / weights["spread"]
     hidden = _activate(hidden @ weights["w0"], weights["b0"])
     for layer in range(1, int(weights["depth"])):
         hidden += _activate(hidden @ weights[f"w{layer}"], weights[f"b{layer}"])
     outputs = hidden @ weights["w_out"] + weights["b_out"]
     features = np.full((len(rows), COLUMNS), np.nan)
-    features[:, : H1_H2 + 1] = outputs[:, : H1_H2 + 1]
+    features[:, : RIVAL + 1] = outputs[:, : RIVAL + 1]
     # How much of the tube's own curve shows in the sound: all of it in a vowel, none behind a closure.
     features[:, BANDS] += outputs[:, [-2]] * rows[:, :BAND_COUNT]
     return Prediction(features.reshape(*inputs.shape[:-1], -1), outputs[:, -1].reshape(inputs.shape[:-1]))

@@ -64,7 +64,7 @@ def _bodies(problem: Problem, count: int, rng: np.random.Generator) -> tuple[Flo
 
 def codebook(problem: Problem, count: int, rng: np.random.Generator) -> Floats:
     """About (count, 11) possible postures of every manner that the template may need."""
-    pool = np.zeros((6 * count, 1, controls.COUNT))
+    pool: Floats = np.zeros((6 * count, 1, controls.COUNT))
     pool[:, 0, TRACT] = rng.normal(0, rng.uniform(0.3, 0.7, (len(pool), 1)), (len(pool), TRACT.stop))
     single = problem.frames_apart(np.zeros(1, int))
     pool = single.split(single.genomes(pool))[0][:, 0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from evosynth.common.types import Floats
 from evosynth.copysynth.controls import BREATH, GLOTTIS, NOSE_SHUT, ROUNDING, TENSION, TRACT, VELUM
-from evosynth.copysynth.features import BANDS, FORMANTS, H1_H2, NOISE, PITCH
+from evosynth.copysynth.features import BANDS, FORMANTS, H1_H2, NOISE, PITCH, RIVAL
 from evosynth.copysynth.template import Template, tilt_of
 from evosynth.voice.shape import POSSIBLE_WITHIN, Tract
 
@@ -66,12 +66,12 @@ def spectrum(scene: Scene) -> Floats:
 
 
 def loudness(scene: Scene) -> Floats:
-    return _bands(scene)[1] * scene.template.weights[:, BANDS].max(axis=1)
+    return np.asarray(_bands(scene)[1] * scene.template.weights[:, BANDS].max(axis=1))
 
 
 def formants(scene: Scene) -> Floats:
     """Percent."""
-    return _PERCENT * scene.miss(FORMANTS)
+    return np.asarray(_PERCENT * scene.miss(FORMANTS))
 
 
 def tolerance(scene: Scene) -> Floats:
@@ -80,7 +80,7 @@ def tolerance(scene: Scene) -> Floats:
 
 
 def resonances(scene: Scene) -> Floats:
-    """Percent by which the tube's own are further from the target's formants than a tracker's bias explains."""
+    """Percent by which the tube's own lie further from the target's formants than a tracker's bias."""
     template = scene.template
     apart = _PERCENT * np.abs(scene.resonances - template.features[:, FORMANTS])
     return np.asarray(np.maximum(apart - 70 * TRACKER_BIAS, 0) * template.weights[:, FORMANTS])
@@ -112,6 +112,13 @@ def voicing(scene: Scene) -> Floats:
     return np.asarray((heard - wanted) * scene.template.weights[:, NOISE])
 
 
+def register(scene: Scene) -> Floats:
+    """Period doubling is cheap in a spectrum, but it is heard an octave low. The target's own is allowed."""
+    template = scene.template
+    excess = scene.features[..., RIVAL] - np.maximum(template.features[:, RIVAL], -0.1)
+    return np.asarray(np.logaddexp(0, 10 * excess) / 10 * template.weights[:, PITCH])
+
+
 def steadiness(scene: Scene) -> Floats:
     """An erratic voice would come out otherwise with other noise, such as Praat's."""
     return scene.unsteadiness
@@ -124,7 +131,7 @@ def possible(scene: Scene) -> Floats:
         np.stack([tract.tangle, tract.piercing * is_vocalic], axis=-1) - POSSIBLE_WITHIN / 2, 0
     )
     pressing = np.maximum(-_HARDEST_PRESS - tract.widths.min(axis=-1, keepdims=True), 0)
-    return 1e3 * np.concatenate([crossings, pressing], axis=-1)
+    return np.asarray(1e3 * np.concatenate([crossings, pressing], axis=-1))
 
 
 def openness(scene: Scene) -> Floats:
@@ -144,7 +151,9 @@ def effort(scene: Scene) -> Floats:
 
 def larynx(scene: Scene) -> Floats:
     """Folds that need little tension for a talker's usual pitch leave room for their other tokens."""
-    return np.asarray(scene.states[..., [GLOTTIS, TENSION]] * scene.template.weights[:, [PITCH]] * (0.4, 1))
+    return np.asarray(
+        (scene.states[..., [GLOTTIS, TENSION]] + (0, 0.1)) * scene.template.weights[:, [PITCH]] * (0.4, 1)
+    )
 
 
 def breath(scene: Scene) -> Floats:
@@ -191,6 +200,7 @@ TERMS = {
         Term(tilt, 1.5),
         Term(noise, 4.0),
         Term(voicing, 0.4),
+        Term(register, 0.2),
         Term(steadiness, 1.0),
         Term(possible, 0.5),
         Term(openness, 0.5),

@@ -40,7 +40,7 @@ class Schedule(NamedTuple):
 class Problem:
     """A genome is the controls of every posture, end to end, and then what they share.
 
-    Without a `schedule`, every frame is a steady vowel of its own. Without a `speaker`, the body is sought too.
+    Without a `schedule` every frame is a steady vowel, and without a `speaker` the body is sought too.
     """
 
     template: Template

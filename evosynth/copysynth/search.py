@@ -14,6 +14,7 @@ from evosynth.copysynth.inversion import cheapest_path
 from evosynth.copysynth.objective import is_explained
 from evosynth.copysynth.probing import PROBE, Prober, features_of
 from evosynth.copysynth.problem import Problem
+from evosynth.copysynth.untangling import untangled
 from evosynth.evolution.generators import numpy_generator
 from evosynth.evolution.loop import Generation, Individual, Population, evolve
 
@@ -77,14 +78,18 @@ class Search:
         has_jumped = (np.abs(offsets[..., PITCH]) > 4) | (features[..., NOISE] > VOICED_BELOW)
         offsets[..., PITCH] *= ~has_jumped
         offsets[..., FORMANTS] *= is_explained(
-            *map(semitones_to_hz, (features[..., FORMANTS], expected.resonances)), template.f0
+            semitones_to_hz(features[..., FORMANTS]), semitones_to_hz(expected.resonances), template.f0
         )
         for row in zip(features, offsets, costs, strict=True):
             yield float(row[2].sum()) / len(template), Evidence(*row)
 
     def generations(self, founders: Floats, most: int, seed: int) -> Iterator[Generation]:
         """Evolve until the best stops improving, or `most` generations have been bred."""
-        population, errors, strategy = [Individual(row) for row in founders], [], self.strategy
+        population, errors, strategy = (
+            [Individual(row) for row in untangled(self.problem, founders)],
+            [],
+            self.strategy,
+        )
         for generation in evolve(population, evaluate=self.evaluate, breed=self._breed, seed=seed):
             yield generation
             errors.append(generation.best.error)
@@ -107,10 +112,10 @@ class Search:
             genomes, _ = descend(
                 self.problem, genomes, steps=strategy.steps, offsets=offsets, damping=damping
             )
-        return [*ranked[: strategy.elite], *map(Individual, genomes)]
+        return [*ranked[: strategy.elite], *map(Individual, untangled(self.problem, genomes))]
 
     def _spliced(self, ranked: Population, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Crossover: children pieced together from the stretches that sounded best, the first without luck."""
+        """Crossover: children pieced together from the stretches that sounded best, mostly with luck."""
         problem, timeline = self.problem, self.problem.timeline
         knots, _ = problem.split(np.array(ranked))
         costs = np.array([each.evidence.costs for each in ranked])

@@ -86,7 +86,9 @@ class FitSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         if "speaker" in given and str(given["speaker"]).lower() not in (defaults.SPEAKER, *SPEAKERS):
             given["speaker"] = find_speaker(given["speaker"], choices="auto, male, female or child")
         # 5000 from Python and 5000.0 from the command line are the same setting.
-        kinds = {"fix": dict, "bounds": dict} | dict.fromkeys(("duration", "ceiling", "effort", "f0"), float)
+        kinds: dict[str, Any] = {"fix": dict, "bounds": dict} | dict.fromkeys(
+            ("duration", "ceiling", "effort", "f0"), float
+        )
         return cls(**{name: kinds[name](value) if name in kinds else value for name, value in given.items()})
 
     def __post_init__(self) -> None:

@@ -46,7 +46,7 @@ class Performance:
     def result(self, *, faults: list[str], **measured: Any) -> FitResult:
         """A result with everything that remakes the sound, and what the caller `measured` in it."""
         recipe, artword = self.recipe, self.recipe.artword
-        is_corner = np.diff(artword.genes, axis=0, prepend=np.nan).any(axis=1)
+        is_corner = np.asarray(np.diff(artword.genes, axis=0, prepend=np.nan).any(axis=1))
         is_corner[:-1] |= is_corner[1:]
         corners = zip(artword.times[is_corner].tolist(), artword.genes[is_corner], strict=True)
         return FitResult(

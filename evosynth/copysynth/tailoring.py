@@ -29,7 +29,7 @@ _PITCHES, _SIZES = (120, 210, 280), (1.1, 0.96, 0.86)  # of men, women and child
 def steady_problem(
     template: Template, settings: FitSettings, weights: Weights = defaults.VOWEL_WEIGHTS
 ) -> Problem:
-    """A posture for each frame. Unless the settings have a speaker, a body that suits the voice is sought too."""
+    """A posture for each frame and, unless the settings have a speaker, a body that suits the voice."""
     f0, speaker = float(np.median(template.f0)), settings.chosen_speaker
     usual = np.zeros(OPENING.stop)
     usual[body.SIZE] = np.log(np.interp(f0, _PITCHES, _SIZES))
@@ -46,7 +46,7 @@ def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Run) -> S
     return tailored(steady_problem(template, settings), settings, run)
 
 
-@one_blas_thread  # type: ignore[untyped-decorator]
+@one_blas_thread
 def tailored(problem: Problem, settings: FitSettings, run: Run) -> Speaker:
     """Evolve the body of a `steady_problem` together with its postures."""
     if problem.speaker:

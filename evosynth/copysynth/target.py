@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack, cast
 
 import numpy as np
 import parselmouth
@@ -81,7 +81,7 @@ class Target:
         return replace(self, label=label) if label else self
 
     def as_asked(self, duration: float | None, ceiling: float | None) -> Self:
-        """With the duration and ceiling of a copy's settings. Refuses what Praat could not be asked to say."""
+        """With the duration and ceiling of a copy's settings. Refuses what Praat could not be asked."""
         duration = duration or self.duration
         require_between(f"The duration of {self.name} in seconds", round(duration, 6), SHORTEST, LONGEST)
         if np.isnan(self.hertz[0]):
@@ -154,9 +154,9 @@ class MeasureOptions(TypedDict, total=False):
 
 def measure_options(options: dict[str, Any]) -> MeasureOptions:
     """Take those of `measure` out of a function's keywords. The ceiling stays too, since a copy shares it."""
-    taken: Any = {name: options.pop(name) for name in MeasureOptions.__annotations__ if name in options}
+    taken = {name: options.pop(name) for name in MeasureOptions.__annotations__ if name in options}
     options["ceiling"] = taken.get("ceiling")
-    return MeasureOptions(**taken)
+    return cast(MeasureOptions, taken)
 
 
 def is_in_memory(recording: object) -> bool:
@@ -198,4 +198,6 @@ def find_target(target: TargetLike, *, label: str | None = None, **options: Unpa
     for option, value in options.items():
         if value is not None and option != "ceiling":
             raise EvosynthError(f"The option {option} applies only to a recording, not to formants.")
-    return (target if isinstance(target, Target) else Target.typed(target, name=name)).labelled(label)
+    return (target if isinstance(target, Target) else Target.typed(cast(Floats, target), name=name)).labelled(
+        label
+    )

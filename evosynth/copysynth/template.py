@@ -18,6 +18,7 @@ from evosynth.copysynth.features import (
     H1_H2,
     NOISE,
     PITCH,
+    RIVAL,
     frame_features,
     hz_to_semitones,
     semitones_to_hz,
@@ -115,6 +116,7 @@ def recorded_features(audio: Audio, times: Floats, f0: Floats) -> Floats:
         audio.samples[np.newaxis] / np.abs(audio.samples).max(), times - audio.start, f0
     )[0]
     features[:, PITCH] = hz_to_semitones(f0)
+    features[:, RIVAL] = np.minimum(features[:, RIVAL], 0.0)  # the pitch is known, so a copy must show it
     return np.asarray(features)
 
 

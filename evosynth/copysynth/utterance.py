@@ -139,7 +139,7 @@ def find_utterance(
 
 
 def _labels(recording: Path, audio: Audio) -> tuple[Segment, ...]:
-    """From a TextGrid of the same name: the tier with the most labels in this stretch, which is the finest."""
+    """From the finest tier of a TextGrid of the same name: that with most labels in this stretch."""
     grid = recording.with_suffix(".TextGrid")
     found: list[tuple[Segment, ...]] = [()]
     for tier in read_tiers(grid) if grid.is_file() else ():

@@ -90,7 +90,7 @@ def _steady_faults(reading: Reading, target: Target, said: Performance) -> list[
 
 
 def middle_fields(said: Performance, target: Target) -> tuple[Reading, dict[str, object]]:
-    """The reading of the sound's middle half, and the fields of a result that follow from it and the target."""
+    """The reading of the sound's middle half, and the fields of a result that follow from it."""
     ceilings, near_f0 = check_ceilings(target), said.recipe.speaker.nearest_f0(target.hertz[0])
     reading = read_vowel(wav_samples(said.wav), ceilings=ceilings, near_f0=near_f0, share=0.5)
     return reading, {

@@ -29,7 +29,7 @@ def write_result(result: FitResult, folder: Path) -> None:
     """Write `FILES`. result.json comes last, so a folder that has it is whole."""
     if not result.is_as_spoken:
         raise EvosynthError(
-            f"The settings of {result.name} were changed after Praat spoke it; evosynth.speak makes their sound."
+            f"The settings of {result.name} no longer match its sound; evosynth.speak says them."
         )
     folder.mkdir(parents=True, exist_ok=True)
     for number, alternative in enumerate(result.alternatives, start=1):

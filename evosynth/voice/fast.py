@@ -27,6 +27,8 @@ class Spoken(NamedTuple):
     sound: Floats
     artword: Artword
     """With the course of Lungs that was really used."""
+    folds: Floats
+    """How far the upper fold is from rest, at each sample."""
 
 
 def fast_sounds(
@@ -113,4 +115,4 @@ def _group_sounds(
             for artword, speaker, gap in zip(artwords, speakers, gaps.T.astype(float), strict=False)
         ]
     sounds = np.ascontiguousarray(samples["pressure"].T[: len(artwords)], dtype=float)
-    return list(map(Spoken, sounds, artwords))
+    return list(map(Spoken, sounds, artwords, samples["fold_stretch"].T))

@@ -67,6 +67,7 @@ class Control:
 class Sample:
     pressure: Lanes
     lung_gap: Lanes
+    fold_stretch: Lanes
 
 
 tube_at, control_at, sample_at = record_reader(Tube), record_reader(Control), record_reader(Sample)
@@ -370,6 +371,7 @@ def simulate(
             frame += 1
         progress = (now - frame_times[frame]) / (frame_times[frame + 1] - frame_times[frame])
         sample_at(sound, sample).lung_gap = gap = lung_gap(tubes)
+        sample_at(sound, sample).fold_stretch = tube_at(tubes, UPPER_FOLD).stretch
         for index in range(TUBE_COUNT):
             is_held = holds_pressure and index < LUNG_TUBES
             if is_held or is_moving[frame, index]:

@@ -97,7 +97,7 @@ def _simulable(speaker: Speaker, path: Path) -> Speaker:
         )
         if is_anatomy and not _RESHAPED[0] <= value / usual[name] <= _RESHAPED[1]:
             raise EvosynthError(
-                f"{path} cannot be simulated: its {name} is {value:g}, where {usual[name]:.3g} suits its size."
+                f"{path} cannot be simulated: its {name} is {value:g}, far from {usual[name]:.3g}."
             )
     if 0.75 * speaker.anatomy.alveoli_x >= speaker.anatomy.palate_radius:
         raise EvosynthError(f"{path} cannot be simulated: its alveoli lie beyond its palate.")

@@ -1,13 +1,17 @@
+import msgspec
 import numpy as np
 import parselmouth
 import pytest
 from parselmouth.praat import call
 
 from evosynth import MUSCLES, EvosynthError, synthesise
+from evosynth.copysynth.features import BANDS, frame_features
 from evosynth.copysynth.reading import read_vowel
+from evosynth.voice.fast import fast_sounds
 from evosynth.voice.muscles import INERT_MUSCLES, Artword, muscle_index, settings_to_genes
 from evosynth.voice.praat import Recipe, raw_sound
-from evosynth.voice.speakers import SPEAKERS, tailored_speaker
+from evosynth.voice.rumble import high_passed
+from evosynth.voice.speakers import RATE, SPEAKERS, Anatomy, Fold, Speaker
 from evosynth.voice.synthesis import artword_sounds
 
 VOWEL = {
@@ -15,6 +19,11 @@ VOWEL = {
     "Styloglossus": 0.2, "Genioglossus": 0.4, "OrbicularisOris": 0.3, "Masseter": -0.2, "LevatorPalatini": 1,
 }  # fmt: skip
 GENES = settings_to_genes(VOWEL)
+ANATOMY = Anatomy(
+    -0.28, 0.025, 0.04, 0.03, 0.08, 0.116, -0.01, -0.003, -0.012, 0.012, -0.003, 0.027, 0.031, 0.04, 0.025, 0.011,
+    0.005, 0.008, 0.013,
+)  # fmt: skip
+RESHAPED = Speaker("x", 1.05, 0.0105, Fold(2e-3, 1e-4, 18), Fold(2.2e-3, 2e-4, 15), 9, anatomy=ANATOMY)
 
 
 def random_genes(count, seed=0):
@@ -53,7 +62,7 @@ def test_inert_muscles_change_nothing_in_praat():
     assert np.array_equal(*synthesise([GENES, busy], duration=0.02))
 
 
-@pytest.mark.parametrize("speaker", [*SPEAKERS, tailored_speaker(size=0.8, f0=260)], ids=str)
+@pytest.mark.parametrize("speaker", [*SPEAKERS, RESHAPED], ids=[*SPEAKERS, "reshaped"])
 def test_fast_waveform_follows_praat(speaker):
     genes = np.vstack([GENES, 0.6 * random_genes(7)])
     fast, praat = (synthesise(genes, speaker=speaker, duration=0.025, engine=e) for e in ("fast", "praat"))
@@ -88,6 +97,56 @@ def test_fast_pitch_and_formants_follow_praat(name, adduction, ceiling):
         for engine in ("fast", "praat")
     )
     assert fast.hertz == pytest.approx(praat.hertz, rel=0.015)
+
+
+CONSONANTS = {
+    "b": {"Masseter": 0.7, "OrbicularisOris": 0.3},
+    "t": {"UpperTongue": 0.8, "Interarytenoid": 0.3},
+    "k": {"Styloglossus": 1, "Masseter": 0.6, "Interarytenoid": 0.3},
+    "m": {"Masseter": 0.7, "OrbicularisOris": 0.3, "LevatorPalatini": 0.3},
+    "s": {"UpperTongue": 0.6, "Interarytenoid": 0.3},
+    "h": {"Interarytenoid": 0.2},
+}
+
+
+@pytest.mark.parametrize("consonant", CONSONANTS)
+def test_fast_spectrogram_follows_praat_through_a_consonant_and_its_release(consonant):
+    vowel = {"Interarytenoid": 0.51, "LevatorPalatini": 0.9, "Masseter": -0.2}
+    genes = np.array(
+        [settings_to_genes(each) for each in (vowel, *[vowel | CONSONANTS[consonant]] * 2, vowel)]
+    )
+    artword = Artword.through(np.array([0.14, 0.17, 0.3, 0.33]), genes, duration=0.45)
+    (fast,) = fast_sounds([artword], [RESHAPED], holds_pressure=True)
+    sounds = high_passed(
+        np.array([fast.sound, *(raw_sound(Recipe(fast.artword, RESHAPED, s)) for s in (0, 1))])
+    )
+    times = np.arange(0.11, 0.43, 0.0125)
+    ours, praat, other_noise = np.maximum(
+        frame_features(sounds, times, np.full(len(times), 130.0))[..., BANDS], 15
+    )
+    assert np.ptp(praat.mean(axis=1)) > 6
+    assert np.abs(ours - praat).mean() < np.abs(other_noise - praat).mean() + 0.7
+
+
+def test_held_pressure_keeps_a_long_vowel_level_in_praat():
+    artword = Artword(
+        np.array([0, 0.01, 0.4, 0.8]), np.array([0.2, 0.05, 0.05, 0.05]), np.tile(GENES, (4, 1))
+    )
+    (fast,) = fast_sounds([artword], [RESHAPED], holds_pressure=True)
+    held, leaking = (np.diff(raw_sound(Recipe(each, RESHAPED, 0))) for each in (fast.artword, artword))
+    early, late = slice(RATE // 10, RATE // 5), slice(-RATE // 10, None)
+    assert held[late].std() == pytest.approx(held[early].std(), rel=0.03)
+    assert leaking[late].std() < 0.95 * leaking[early].std()
+
+
+def test_each_lane_has_a_body_of_its_own():
+    smaller = msgspec.structs.replace(
+        RESHAPED, size=0.9, lower_fold=Fold(2.5e-3, 4e-5, 25), anatomy=Anatomy()
+    )
+    artword = Artword.steady(GENES, duration=0.05)
+    together = [spoken.sound for spoken in fast_sounds([artword] * 2, [RESHAPED, smaller])]
+    assert np.array_equal(together[1], next(fast_sounds([artword], [smaller])).sound)
+    assert gap(*together) > 0.1
 
 
 def test_fast_sound_depends_on_neither_its_neighbours_nor_the_jobs():

@@ -3,9 +3,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from evosynth.evolution.generators import seeded
 from evosynth.evolution.lab.operators import breeder, mutation, random_population, selection
 from evosynth.evolution.lab.presets import resolve_settings
-from evosynth.evolution.loop import Individual, evolve, seeded_globals
+from evosynth.evolution.loop import Individual, evolve
 from evosynth.voice.muscles import muscle_index
 
 SELECTIONS = ["proportional", "linear-rank", "exponential-rank", "tournament", "sus"]
@@ -13,7 +14,7 @@ SELECTIONS = ["proportional", "linear-rank", "exponential-rank", "tournament", "
 
 @pytest.fixture(autouse=True)
 def repeatable():
-    with seeded_globals(0):
+    with seeded(0):
         yield
 
 

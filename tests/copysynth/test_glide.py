@@ -5,17 +5,20 @@ import numpy as np
 import parselmouth
 import pytest
 import soundfile
-from evosynth.evolution.moving.following import follow
-from evosynth.evolution.paths import Path, solve_path
 from scipy.signal import lfilter
 
 from evosynth import EvosynthError, load_result, save
+from evosynth.analysis import likeness
+from evosynth.analysis.audio import Audio, wav_bytes
 from evosynth.copysynth.contour import contour_through, recorded_contour
 from evosynth.copysynth.glide import glide
+from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.settings import GlideSettings
+from evosynth.copysynth.speaking import Performance
 from evosynth.copysynth.target import find_target
-from evosynth.evolution.limits import muscle_limits
-from evosynth.voice.speakers import RATE, SPEAKERS
+from evosynth.copysynth.tracking import moving_result
+from evosynth.voice.shape import POSSIBLE_WITHIN, genes_to_tract
+from evosynth.voice.speakers import RATE
 
 DURATION = 0.24
 FIRST, LAST = np.array([135, 620, 1300, 2500]), np.array([115, 420, 1900, 2600])
@@ -91,38 +94,53 @@ def test_the_page_lays_the_copy_over_the_target(copied):
     assert page.count('class="target-track"') == page.count('class="copy-track"') == 4
 
 
-def test_a_break_in_the_voice_is_noticed(recording):
-    course = recorded_contour(recording, GlideSettings(), start=0, end=DURATION)
+def test_the_copy_has_the_spectrum_of_the_recording_in_a_possible_tract(copied):
+    result, _ = copied
+    sounds = Audio(diphthong(), RATE), Audio(wav_samples(result.wav), RATE)
+    distance = likeness.spectral_distance(*map(likeness.moving_levels, sounds))
+    assert result.likeness.distance == pytest.approx(distance, abs=0.1)
+    assert distance < 5
+    genes = result.recipe.artword.genes_at(np.linspace(0, result.trim + DURATION, 100))
+    assert genes_to_tract(genes, result.speaker).impossibility.max() <= POSSIBLE_WITHIN
+
+
+def test_a_break_in_the_voice_is_noticed(recording, copied):
+    contour = recorded_contour(recording, GlideSettings(), start=0, end=DURATION)
     whole, broken = diphthong(), diphthong()
     broken[2000:3400] = np.random.default_rng(0).normal(0, 0.01, 1400)
-    heard = [
-        follow(s, course, ceilings=[5000] * 3, speaker=SPEAKERS["male"]) for s in (whole, broken, 0 * whole)
+    result = copied[0]
+    reasons = [
+        moving_result(Performance(result.recipe, result.breath, wav_bytes(sound, RATE), True), contour).reason
+        for sound in (whole, broken, 0 * whole)
     ]
-    tubes = course.goals[:, 1:]
-    assert heard[0].error(tubes) < heard[1].error(tubes) < heard[2].error(tubes)
-    assert "the voice breaks" not in heard[0].shortfalls(tubes)
-    assert "the voice breaks" in heard[1].shortfalls(tubes)
-    assert heard[2].shortfalls(tubes) == ["the sound is not voiced"]
+    assert reasons[0] == ""
+    assert "the voice breaks" in reasons[1]
+    assert reasons[2].startswith("the sound is not voiced")
 
 
-def test_a_cost_on_change_brings_postures_together():
-    wanted, free = true_hertz(np.linspace(0, 1, 3))[:, 1:], Path.of_steady_vowels(3, weights=np.ones(3))
-    changes = []
-    for stiffness in (0, 50):
-        body = solve_path(
-            Path.of_steady_vowels(3, weights=np.ones(3), stiffness=stiffness),
-            wanted,
-            speaker=None,
-            f0=120,
-            usual_ceiling=5000,
-            ceiling=None,
-            limits=muscle_limits({"Sphincter": 0.25}, {}),
-            rng=np.random.default_rng(0),
-        )
-        assert free.resonances(body.genes[0], body.speaker.size)[:, :3] == pytest.approx(wanted, rel=0.05)
-        assert (body.genes[..., 12] == 0.25).all()
-        changes.append((np.diff(body.genes[0], axis=0) ** 2).sum())
-    assert changes[1] < 0.8 * changes[0]
+def test_a_stretch_with_a_consonant_is_not_matched_as_a_vowel():
+    vowel = diphthong()
+    murmur = lfilter([0.002], [1, -1.9, 0.905], vowel)[2000:3500]
+    result = glide(
+        (np.concatenate([vowel[:3000], murmur, vowel[2000:]]), RATE), start=0, end=0.35, generations=0
+    )
+    assert result.status == "approximate"
+    assert "consonant at 0.1" in result.reason and "`copy`" in result.reason
+
+
+def test_a_cost_on_change_brings_postures_together(recording, copied):
+    options = {
+        "start": 0,
+        "end": DURATION,
+        "generations": 0,
+        "speaker": copied[0].speaker,
+        "fix": {"Sphincter": 0.25},
+    }
+    free, stiff = (
+        glide(recording, smoothness=weight, **options).recipe.artword.genes for weight in (0.1, 30)
+    )
+    assert (stiff[:, 12] == 0.25).all()
+    assert (np.diff(stiff[1:], axis=0) ** 2).sum() < 0.8 * (np.diff(free[1:], axis=0) ** 2).sum()
 
 
 def test_vowels_are_joined_in_one_breath(cli, tmp_path):
@@ -137,11 +155,11 @@ def test_vowels_are_joined_in_one_breath(cli, tmp_path):
 
 
 def test_a_stretched_utterance_keeps_its_proportions():
-    course = contour_through(
+    contour = contour_through(
         [find_target("man-aa"), find_target("man-iy")], GlideSettings(duration=1.04, f0=100)
     )
-    assert [(segment.start, segment.end) for segment in course.segments] == [(0, 0.4), (0.64, 1.04)]
-    assert course.hertz[:, 0] == pytest.approx(100)
+    assert [(segment.start, segment.end) for segment in contour.segments] == [(0, 0.4), (0.64, 1.04)]
+    assert contour.hertz[:, 0] == pytest.approx(100)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+"""Keeping the commands of a movement possible, as well as the walls that trail them."""
+
+import numpy as np
+
+from evosynth.common.types import Floats
+from evosynth.copysynth.controls import ARTICULATOR_UNITS, TRACT
+from evosynth.copysynth.problem import Problem
+from evosynth.voice.shape import POSSIBLE_WITHIN, articulators_to_tract
+
+_ALLOWED = 0.7 * POSSIBLE_WITHIN
+_ON_THE_WAY = np.linspace(0, 1, 5)[:, np.newaxis]
+_NUDGES = 0.01 * np.eye(TRACT.stop + 1, TRACT.stop, k=-1)
+_ROUNDS, _LONGEST_MOVE = 6, 0.15
+
+
+def untangled(problem: Problem, genomes: Floats) -> Floats:
+    """(n, unknowns) genomes whose knots were nudged until no outline crosses at or between them."""
+    if problem.schedule is None or problem.speaker is None:
+        return genomes
+    dimensions, is_vowel = problem.speaker.dimensions, problem.template.vocalic.all()
+
+    def crossing(postures: Floats) -> Floats:
+        tract = articulators_to_tract(postures * ARTICULATOR_UNITS, dimensions)
+        return tract.impossibility if is_vowel else tract.tangle
+
+    is_suspect = np.ones((len(genomes), problem.timeline.knots - 1), bool)
+    for _ in range(_ROUNDS):
+        knots, shared = problem.split(genomes.copy())
+        rows, spans = np.nonzero(is_suspect)
+        before, after = (knots[rows, spans + end, np.newaxis, TRACT] for end in (0, 1))
+        postures = before + _ON_THE_WAY * (after - before)
+        crossings = crossing(postures)
+        (bad,) = np.nonzero(crossings.max(axis=1, initial=0) > _ALLOWED)
+        if not len(bad):
+            break
+        worst = crossings[bad].argmax(axis=1)
+        probed = crossing(postures[bad, worst, np.newaxis] + _NUDGES)
+        slopes = (probed[:, 1:] - probed[:, :1]) / _NUDGES.max()
+        moves = (probed[:, :1] - 0.8 * _ALLOWED) * slopes / ((slopes**2).sum(axis=1, keepdims=True) + 1e-12)
+        is_suspect[:] = False
+        for end, share in enumerate((1 - _ON_THE_WAY[worst], _ON_THE_WAY[worst])):
+            knots[rows[bad], spans[bad] + end, TRACT] -= np.clip(
+                moves, -_LONGEST_MOVE, _LONGEST_MOVE
+            ) * np.sqrt(share)
+        for near in (-1, 0, 1):
+            is_suspect[rows[bad], np.clip(spans[bad] + near, 0, is_suspect.shape[1] - 1)] = True
+        genomes = problem.genomes(knots, shared)
+    return genomes
