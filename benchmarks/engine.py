@@ -9,10 +9,10 @@ import time
 import checking
 import numpy as np
 import parselmouth
-from evosynth.evolution.aiming import SHAPING
 
 import evosynth
 from evosynth.voice.muscles import settings_to_genes
+from evosynth.voice.shape import SHAPING
 
 CEILINGS = {"male": 5800, "female": 6400, "child": 9000}
 

@@ -25,7 +25,9 @@ def far_apart(points: Floats, count: int) -> Integers:
 def telling_vowels(targets: Sequence[Target]) -> list[int]:
     """Which of a talker's vowels to fit the body to: well measured ones, spread over the vowel space."""
     logs = np.log([target.hertz for target in targets])
-    doubts = np.array([1 - target.measurement.confidence if target.measurement else 0 for target in targets])
+    doubts = np.array(
+        [1 - target.measurement.confidence if target.measurement else 0.0 for target in targets]
+    )
     doubts += np.abs(logs[:, 0] - np.median(logs[:, 0])) > 0.4
     # In a large corpus the furthest vowels are the mismeasured ones.
     outlying = np.linalg.norm(logs - np.median(logs, axis=0), axis=1)

@@ -28,8 +28,8 @@ def test_uniform_tube_resonates_at_odd_quarter_wavelengths():
     [
         ({"OrbicularisOris": -1}, "tangle", 14),  # the lip is 11 - 20 - 5 mm long
         ({"LowerTongue": 1, "UpperTongue": -0.5}, "tangle", 5),
-        ({"Stylohyoid": 1, "Sternohyoid": -1, "Hyoglossus": 1}, "tangle", 5),
-        ({"UpperTongue": 1, "Masseter": 0.3}, "piercing", 3),
+        ({"Stylohyoid": 1, "Sternohyoid": -1, "Hyoglossus": 1}, "tangle", 2),
+        ({"UpperTongue": 1, "LowerTongue": -0.4, "Masseter": 0.6}, "piercing", 2),
     ],
 )
 def test_flesh_through_flesh_is_impossible(settings, kind, millimetres):
