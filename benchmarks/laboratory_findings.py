@@ -16,7 +16,8 @@ from evosynth.evolution.lab.fitness import frequency_error
 from evosynth.evolution.lab.settings import GaSettings
 from evosynth.evolution.lab.study import study
 from evosynth.evolution.lab.tables import geometric_interval, history_table
-from evosynth.report.study import interval_text, save_study
+from evosynth.report.study import save_study
+from evosynth.report.study_words import interval_text
 
 
 def report_ratio(claim, smaller, larger):

@@ -93,6 +93,7 @@ def glide(
         seed=seed,
         settings=settings,
         overwrite=overwrite,
+        moves=True,
     )
     with progress_display() as progress:
         result = fit_contour(contour, settings, Run.of(search | {"progress": progress}))

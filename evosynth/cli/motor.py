@@ -9,6 +9,7 @@ from typer import Argument, Option, echo
 from evosynth.cli import options
 from evosynth.cli.terminal import print_table, progress_display
 from evosynth.common.errors import EvosynthError
+from evosynth.common.numerals import number_text
 
 commands = typer.Typer(no_args_is_help=True, help="Learn how muscles move articulators, and plan movements.")
 
@@ -81,12 +82,14 @@ def probe(
     if len(found) > 1:
         echo()
         swings = [
-            [name, *(f"{d.couplings.get(other, 1):+.2f}" for other in found)] for name, d in found.items()
+            [name, *(number_text(d.couplings.get(other, 1), "{:+.2f}") for other in found)]
+            for name, d in found.items()
         ]
         print_table(["swing on releasing", *found], swings)
     echo()
     shifts = [
-        [muscle, *(f"{d.steps[muscle].shift:+.3g}" for d in found.values())] for muscle in loaded.muscles
+        [muscle, *(number_text(d.steps[muscle].shift, "{:+.3g}") for d in found.values())]
+        for muscle in loaded.muscles
     ]
     print_table(["shift after a step in", *found], shifts)
     for name in (name for name, dynamics in found.items() if not dynamics.settles):

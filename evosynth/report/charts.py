@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from evosynth.copysynth.target import published_means
 
-LEFT, RIGHT, TOP, BOTTOM = 58, 12, 12, 42
+LEFT, RIGHT, TOP, BOTTOM = 58, 20, 12, 42
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Axis:
 
     def __call__(self, value: float) -> float:
         scale = math.log if self.is_log else float
+        value = min(self.first, self.last) if self.is_log and value <= 0 else value
         share = (scale(value) - scale(self.first)) / (scale(self.last) - scale(self.first))
         return round(self.start + share * (self.end - self.start), 1)
 

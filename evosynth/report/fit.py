@@ -1,21 +1,18 @@
 """The folder and the page of one fitted sound."""
 
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.types import AnyPath, Floats
-from evosynth.report.charts import BOTTOM, LEFT, RIGHT, TOP, Chart, chart, landmarks, vowel_chart
-from evosynth.report.movement import movement_charts
+from evosynth.report.articulation import ARTICULATION, write_articulation
+from evosynth.report.fit_page import page_values
 from evosynth.report.page import write_page
-from evosynth.report.spectrogram import spectrogram
 from evosynth.results.folder import alternative_folder, result_files, write_result
 from evosynth.results.result import FitResult
-from evosynth.results.summary import cautions, comparison
-from evosynth.voice.muscles import settings_to_genes
-from evosynth.voice.shape import outline
 
 
 def fit_folder(
@@ -28,12 +25,14 @@ def fit_folder(
     overwrite: bool,
     label: str = "",
     stem: str = "vowel",
+    moves: bool = False,
 ) -> OutputFolder:
     """The folder for a fit, which refuses at once if it holds a different one."""
     request = {"name": name, "target": target, "seed": seed, "settings": settings} | (
         {"label": label} if label else {}
     )
-    return OutputFolder(out, request, overwrite=overwrite, names=(*result_files(stem), PAGE))
+    names = (*result_files(stem), PAGE, *[ARTICULATION] * (moves or stem == "speech"))
+    return OutputFolder(out, request, overwrite=overwrite, names=names)
 
 
 def speech_folder(
@@ -67,63 +66,23 @@ def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
         write_fit(result, stage)
 
 
-def write_fit(result: FitResult, folder: Path, *, back: str | None = None) -> None:
+def write_fit(
+    result: FitResult, folder: Path, *, back: str | None = None, about: Mapping[str, str] | None = None
+) -> None:
     """Write the result's files and its page, and those of its alternatives."""
     write_result(result, folder)
-    write_fit_page(result, folder, back=back)
+    if result.moves:
+        write_articulation(result, folder)
+    write_fit_page(result, folder, back=back, about=about)
     for number, alternative in enumerate(result.alternatives, start=1):
-        write_fit_page(alternative, folder / alternative_folder(number))
+        write_fit_page(alternative, folder / alternative_folder(number), about=about)
 
 
-def write_fit_page(result: FitResult, folder: Path, *, back: str | None = None) -> None:
-    """`back` is the URL, relative to the folder, of a list that the result is in."""
-    target, achieved = result.target.hertz, result.achieved.hertz
-    top = max(5000.0, round(1.45 * np.nanmax([target[3], achieved[3], 0]), -3))
-    sounds = [("Copy", spectrogram(result.wav, ceiling=result.ceiling, top=top), achieved)]
-    if result.original and result.measurement:
-        sounds.insert(
-            0, ("Original", spectrogram(result.original, ceiling=result.measurement.ceiling, top=top), target)
-        )
+def write_fit_page(
+    result: FitResult, folder: Path, *, back: str | None = None, about: Mapping[str, str] | None = None
+) -> None:
+    """`back` is the URL, relative to the folder, of a list that the result is in.
 
-    marks = landmarks(target[0])
-    _, f1, f2 = zip(*marks, strict=True)
-    shapes = [result.genes, *(point.genes for point in result.via_points if point.time > 0)]
-    shapes += [alternative.genes for alternative in result.alternatives]
-    outlines = [
-        [1e3 * wall for wall in outline(settings_to_genes(genes), result.speaker)] for genes in shapes
-    ]
-    moving = movement_charts(result, result.tracks) if result.tracks else None
-    points = np.vstack([target, achieved, *(moving.hertz if moving else ())])
-    write_page(
-        folder / PAGE,
-        "fit.html",
-        result=result,
-        back=back,
-        comparison=comparison(result),
-        cautions=cautions(result),
-        sounds=sounds,
-        vowels=vowel_chart([*f1, *points[:, 1]], [*f2, *points[:, 2]]),
-        moving=moving,
-        landmarks=marks,
-        outlines=outlines,
-        anatomy=_anatomy_chart(np.concatenate([wall for walls in outlines for wall in walls])),
-        convergence=_convergence_chart(result) if result.history else None,
-        alternative_folder=alternative_folder,
-    )
-
-
-def _anatomy_chart(points: Floats, width: int = 520, height: int = 400) -> Chart:
-    """A millimetre is as long across as it is up."""
-    extent = np.array([width - LEFT - RIGHT, height - TOP - BOTTOM])
-    low, high = (pick([points.real, points.imag], axis=1) for pick in (np.min, np.max))
-    half = 0.55 * ((high - low) / extent).max() * extent
-    low, high = (low + high) / 2 - half, (low + high) / 2 + half
-    return chart(("Forward (mm)", low[0], high[0]), ("Up (mm)", low[1], high[1]), width=width, height=height)
-
-
-def _convergence_chart(result: FitResult) -> Chart:
-    errors = [error for step in result.history for error in (step.best, step.mean)]
-    generations = ("Generation", 0, max(5, result.history[-1].generation))
-    return chart(
-        generations, ("Error in the search", min(errors) / 1.5, 1.5 * max(errors)), log="y", height=400
-    )
+    `about` holds what only that list knows, such as the word and the talker, under its name on the page.
+    """
+    write_page(folder / PAGE, "fit.html", **page_values(result, back=back, about=about))

@@ -1,16 +1,13 @@
-"""The charts that a moving vowel adds to the page of a fit."""
+"""The charts of a moving vowel's tracks."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from evosynth.common.types import Floats
 from evosynth.report.charts import Chart, chart
-from evosynth.results.result import FitResult, Tracks
-from evosynth.voice.muscles import MUSCLES
-
-_COLOURS = ("#0b62a4", "#d1541a", "#2a8a4a", "#8a4fb0", "#b8860b", "#1c2430")
-_STILL = 0.01
+from evosynth.results.result import Tracks
 
 
 @dataclass(frozen=True)
@@ -19,31 +16,18 @@ class MovementCharts:
     hertz: Floats  # (2, frames, 4)
     formants: Chart
     pitch: Chart
-    commands: Chart
-    knots: Floats  # the via-points that are heard, and both ends, in seconds of the delivered sound
-    muscles: list[tuple[str, str, Floats]]  # name, colour and activities of those that move most
 
 
-def movement_charts(result: FitResult, tracks: Tracks) -> MovementCharts:
-    hertz, time = tracks.hertz, ("Time (s)", 0, result.duration)
-
-    def span(label: str, values: Floats, headroom: float = 1.15) -> tuple[str, float, float]:
-        return label, float(np.nanmin(values)) / 1.15, float(np.nanmax(values)) * headroom
-
-    artword = result.recipe.artword
-    knots = np.unique(np.clip(artword.times - result.trim, 0, result.duration))
-    activities = artword.genes_at(knots + result.trim).T
-    ranges = np.ptp(activities, axis=1)
-    busiest = [index for index in np.argsort(-ranges, kind="stable") if ranges[index] > _STILL]
+def movement_charts(tracks: Tracks, duration: float) -> MovementCharts:
+    hertz, time = tracks.hertz, ("Time (s)", 0, duration)
+    top = 1000 * math.ceil(1.1 * np.nanmax(hertz[..., 1:], initial=1000) / 1000)
     return MovementCharts(
-        tracks,
-        hertz,
-        chart(time, span("F1–F3 (Hz)", hertz[..., 1:], 1.3), log="y"),
-        chart(time, span("F0 (Hz)", hertz[..., 0])),
-        chart(time, ("Activity", -1.05, 1.05), height=400),
-        knots,
-        [
-            (MUSCLES[index], colour, activities[index])
-            for index, colour in zip(busiest, _COLOURS, strict=False)
-        ],
+        tracks, hertz, chart(time, ("F1–F3 (Hz)", 0, top)), chart(time, ("F0 (Hz)", *pitch_range(tracks)))
     )
+
+
+def pitch_range(tracks: Tracks) -> tuple[int, int]:
+    """Round hertz that hold the F0 of target and copy, either of which may be a whisper."""
+    f0 = tracks.hertz[..., 0]
+    voiced = f0[np.isfinite(f0)] if np.isfinite(f0).any() else np.array([100.0])
+    return 10 * math.floor(voiced.min() / 11), 10 * math.ceil(voiced.max() / 9)

@@ -10,7 +10,8 @@ import jinja2
 
 from evosynth import __version__
 from evosynth.common.folders import write_atomically
-from evosynth.voice.head import COLOURS
+from evosynth.common.numerals import number_text
+from evosynth.report import palette
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +38,8 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"version": __version__, "head_colours": COLOURS}
+    environment.globals |= {"version": __version__, "palette": palette}
+    environment.filters["number"] = number_text
     return environment
 
 

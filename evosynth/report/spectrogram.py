@@ -1,55 +1,48 @@
-"""A sound's spectrogram with its measured formants, for a page."""
+"""A sound's spectrogram, for pages and plots."""
 
 import io
 from dataclasses import dataclass
 
 import numpy as np
 import parselmouth
-import soundfile
 from PIL import Image
 
 from evosynth.analysis.audio import Audio
-from evosynth.analysis.tracks import formant_track
-from evosynth.report.charts import Chart, chart
+from evosynth.common.types import Floats
 from evosynth.report.page import data_uri
+from evosynth.results.result import FitResult
 
 _DYNAMIC_RANGE = 50  # dB
-_COLUMNS, _DOTS = 450, 70
+_COLUMNS, _WIDEST_COLUMN = 450, 0.003
 
 
 @dataclass(frozen=True)
 class Spectrogram:
-    audio: str  # data URIs
-    image: str
-    chart: Chart
-    span: tuple[float, float]  # the times that the image covers
-    top: float  # its highest frequency
-    dots: list[tuple[float, float]]  # time and frequency of Burg's F1–F3
-    ceiling: float
+    shades: Floats  # (frequencies, times) from 0 for black to 1, the highest frequency first
+    start: float  # the times that it covers, which stop short of the sound's ends
+    end: float
+    top: float
+
+    @property
+    def image(self) -> str:
+        """A data URI."""
+        jpeg = io.BytesIO()
+        Image.fromarray((255 * self.shades).astype(np.uint8)).save(jpeg, format="jpeg", quality=80)
+        return data_uri(jpeg.getvalue(), "image/jpeg")
 
 
-def spectrogram(wav: bytes, *, ceiling: float, top: float) -> Spectrogram:
-    samples, rate = soundfile.read(io.BytesIO(wav))
-    audio = Audio(samples, rate)
-    sound = parselmouth.Sound(np.diff(samples, prepend=samples[0]), rate)  # pre-emphasis
-    power = sound.to_spectrogram(0.005, min(top, rate / 2), audio.duration / _COLUMNS, 20.0)
+def highest_frequency(result: FitResult) -> float:
+    """Enough for F4, and for the fricatives of running speech."""
+    third = np.nanmax([result.target.hertz[3], result.achieved.hertz[3], 0])
+    return 8000.0 if result.stem == "speech" else max(5000.0, round(1.45 * third, -3))
+
+
+def spectrogram(audio: Audio, *, top: float) -> Spectrogram:
+    sound = parselmouth.Sound(np.diff(audio.samples, prepend=audio.samples[0]), audio.rate)  # pre-emphasis
+    step = min(audio.duration / _COLUMNS, _WIDEST_COLUMN)
+    power = sound.to_spectrogram(0.005, min(top, audio.rate / 2), step, top / 250)
     decibels = 10 * np.log10(power.values + 1e-30)
-    shade = np.clip((decibels.max() - decibels) / _DYNAMIC_RANGE, 0, 1)
-    png = io.BytesIO()
-    Image.fromarray((255 * shade[::-1]).astype(np.uint8)).save(png, format="png")
-    track = formant_track(audio, ceiling=ceiling, step=max(0.005, audio.duration / _DOTS))
-    dots = [
-        (time, hertz)
-        for time, row in zip(track.times, track.frequencies, strict=True)
-        for hertz in row[:3]
-        if hertz < top
-    ]
-    return Spectrogram(
-        audio=data_uri(wav, "audio/wav"),
-        image=data_uri(png.getvalue(), "image/png"),
-        chart=chart(("Time (s)", 0, audio.duration), ("Frequency (Hz)", 0, top), height=300),
-        span=(power.x_grid()[0], power.x_grid()[-1]),
-        top=power.y_grid()[-1],
-        dots=dots,
-        ceiling=ceiling,
-    )
+    # Digital silence stays white.
+    shades = np.clip((max(decibels.max(), -200) - decibels) / _DYNAMIC_RANGE, 0, 1)
+    start, end = audio.start + power.x_grid()[[0, -1]]
+    return Spectrogram(shades[::-1], start, end, power.y_grid()[-1])

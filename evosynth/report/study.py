@@ -1,9 +1,7 @@
 """The output folder of `evosynth study`: every run, the tables, the graphs and a page."""
 
-import math
 from pathlib import Path
 
-import msgspec
 import pandas as pd
 
 from evosynth.common.folders import PAGE, OutputFolder
@@ -12,11 +10,12 @@ from evosynth.common.types import AnyPath
 from evosynth.evolution.lab import tables
 from evosynth.evolution.lab.plan import StudyPlan, slug
 from evosynth.evolution.lab.run import run_identity
-from evosynth.evolution.lab.settings import GaSettings
 from evosynth.evolution.lab.study import Study
 from evosynth.report import study_plots as plots
+from evosynth.report import study_words as words
 from evosynth.report.page import data_uri, write_page
 from evosynth.report.study_run import write_run
+from evosynth.report.study_words import interval_text
 
 ENTRIES = ("runs", "plots", "runs.csv", "history.csv", "summary.csv", "comparison.csv", PAGE)
 SUMMARY_HEADER = ("configuration", "best in the search", "winner in Praat (Hz)", "matched", "syntheses")
@@ -38,15 +37,6 @@ def save_study(study: Study, out: AnyPath, *, overwrite: bool = False) -> None:
         write_study(study, stage)
 
 
-def interval_text(centre: float, low: float, high: float) -> str:
-    """As in "120 (85–169)"."""
-
-    def rounded(value: float) -> str:
-        return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"
-
-    return rounded(centre) + ("" if math.isnan(low) else f" ({rounded(low)}–{rounded(high)})")
-
-
 def summary_rows(summary: pd.DataFrame) -> list[list[str]]:
     """The cells under `SUMMARY_HEADER`."""
     return [
@@ -66,7 +56,7 @@ def summary_rows(summary: pd.DataFrame) -> list[list[str]]:
 def write_study(study: Study, folder: Path) -> None:
     plan = study.plan
     for trial, run in zip(plan.trials, study.runs, strict=True):
-        write_run(run, folder / trial.folder)
+        write_run(run, folder / trial.folder, back=f"../../../../{PAGE}", configuration=trial.configuration)
     frames = {
         "runs": tables.runs_table(study),
         "history": tables.history_table(study),
@@ -89,11 +79,10 @@ def write_study(study: Study, folder: Path) -> None:
         folder / PAGE,
         "study.html",
         plan=plan,
-        changes={name: _changes(settings) for name, settings in plan.configurations.items()},
         shares_error=plots.shares_error(plan),
         header=SUMMARY_HEADER,
         sections=sections,
-        interval_text=interval_text,
+        words=words,
     )
 
 
@@ -121,18 +110,8 @@ def _section(
     return {
         "target": target,
         "images": images,
+        "verdict": words.verdict(summary, comparison),
         "rows": summary_rows(summary),
         "pairs": comparison.to_dict("records"),
         "runs": runs[["configuration", "seed", "id"]].to_dict("records"),
     }
-
-
-def _changes(settings: GaSettings) -> str:
-    """How a configuration differs from the paper's third experiment."""
-    usual, idle = GaSettings(), settings.idle_settings()
-    changed = [
-        f"{name} = {value}"
-        for name, value in msgspec.structs.asdict(settings).items()
-        if value != getattr(usual, name) and name not in idle
-    ]
-    return ", ".join(changed) or "none"

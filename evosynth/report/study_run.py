@@ -8,8 +8,10 @@ import msgspec
 from evosynth.common.folders import PAGE, OutputFolder
 from evosynth.common.types import AnyPath
 from evosynth.evolution.lab.run import Census, GaRun
-from evosynth.report.fit import write_fit
-from evosynth.results.folder import FILES
+from evosynth.report import study_words
+from evosynth.report.fit_page import page_values
+from evosynth.report.page import write_page
+from evosynth.results.folder import FILES, write_result
 
 HISTORY = "history.csv"
 ENTRIES = (*FILES, PAGE, HISTORY)
@@ -20,8 +22,16 @@ def run_folder(out: AnyPath, identity: str, *, overwrite: bool) -> OutputFolder:
     return OutputFolder(out, {"run": identity}, overwrite=overwrite, names=ENTRIES)
 
 
-def write_run(run: GaRun, folder: Path) -> None:
-    write_fit(run.result, folder)
+def write_run(run: GaRun, folder: Path, *, back: str | None = None, configuration: str = "") -> None:
+    """`back` and `configuration` place a run in its study."""
+    write_result(run.result, folder)
+    values = page_values(
+        run.result,
+        back=back,
+        about={"configuration": configuration},
+        error_label=study_words.error_label(run.settings),
+    )
+    write_page(folder / PAGE, "ga.html", **values, run=run, words=study_words)
     # Only numbers, so there is no need to wait for pandas to load.
     with (folder / HISTORY).open("w", encoding="utf-8", newline="") as file:
         rows = map(msgspec.structs.astuple, run.history)

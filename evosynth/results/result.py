@@ -1,20 +1,23 @@
 """What a fit is."""
 
 import hashlib
+import io
 import math
 from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
+import soundfile
 
 from evosynth import __version__
+from evosynth.analysis.audio import Audio
 from evosynth.analysis.likeness import VoiceQuality
 from evosynth.analysis.measure import Measurement
 from evosynth.common.records import to_json
 from evosynth.common.types import Floats
 from evosynth.voice.muscles import INERT_MUSCLES, Artword, Breath, settings_to_genes
 from evosynth.voice.praat import PRAAT_VERSION, Recipe
-from evosynth.voice.speakers import Speaker
+from evosynth.voice.speakers import RATE, Speaker
 
 FORMAT = 1
 
@@ -172,6 +175,31 @@ class FitResult(msgspec.Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"FitResult({self.name!r}, {self.status}, target={self.target}, achieved={self.achieved})"
+
+    @property
+    def samples(self) -> Floats:
+        """Those of `wav`, from −1 to 1."""
+        return np.asarray(soundfile.read(io.BytesIO(self.wav))[0])
+
+    @property
+    def rate(self) -> int:
+        """Of `samples`, in hertz."""
+        return RATE
+
+    @property
+    def sounds(self) -> dict[str, Audio]:
+        """The "original", if the result has it, and the "copy"."""
+        original = {"original": Audio(*soundfile.read(io.BytesIO(self.original)))} if self.original else {}
+        return original | {"copy": Audio(self.samples, self.rate)}
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.via_points)
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """The TextGrid's labels, or else the vowels that were joined."""
+        return self.labels or (self.tracks.segments if self.tracks else ())
 
     @property
     def recipe(self) -> Recipe:

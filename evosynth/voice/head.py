@@ -16,14 +16,6 @@ from evosynth.voice.speakers import Speaker
 from evosynth.voice.tubes import velar_port
 
 Tissue = Literal["flesh", "tongue", "lip", "bone", "tooth"]
-COLOURS: dict[Tissue | Literal["edge"], str] = {
-    "flesh": "#ecdcd2",
-    "tongue": "#dd9a94",
-    "lip": "#d98f89",
-    "bone": "#cdbfae",
-    "tooth": "#fffbe8",
-    "edge": "#4a3f3c",
-}
 
 # Like all plain numbers here, these are millimetres at size 1.
 _BACK, _FRONT, _BOTTOM, _TOP = -52, 70, -80, 90
