@@ -12,6 +12,7 @@ from evosynth.analysis.moment import is_central
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
 from evosynth.analysis.vowel import Choices, Measurable, Vowel, analyse
 from evosynth.common.errors import EvosynthError
+from evosynth.common.showing import Showable
 from evosynth.common.types import Floats
 
 DOUBTFUL_BELOW = 0.8
@@ -59,7 +60,7 @@ class Measurement(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class VowelTrack:
+class VowelTrack(Showable):
     """A whole vowel, at steps of 10 ms and without gaps, and its `measurement` at one moment.
 
     `times` and `f0` are (frames,), and `formants` is (frames, 3). `certainty` is 0 in an unvoiced frame,

@@ -12,6 +12,7 @@ import pandas as pd
 
 from evosynth.analysis.vowel import Choices
 from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.showing import Showable
 from evosynth.common.tables import table_bytes
 from evosynth.common.types import Progress, no_progress
 from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
@@ -37,7 +38,7 @@ _REFRESH, _REFRESH_SHARE = 5.0, 50
 
 
 @dataclass(frozen=True)
-class BatchResult:
+class BatchResult(Showable):
     """`table` is results.csv, a row per token. `fitted` counts the tokens that this run had to fit."""
 
     table: pd.DataFrame = field(repr=False)

@@ -11,6 +11,7 @@ import msgspec
 
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import EvosynthError
+from evosynth.common.showing import Showable
 from evosynth.common.types import Progress, no_progress
 from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
 from evosynth.emergence.imitation import run_imitation
@@ -46,7 +47,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
+class Experiment(Showable):
     """The runs of a plan. `evosynth.emergence.tables` turns them into data frames."""
 
     plan: Plan

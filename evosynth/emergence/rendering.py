@@ -10,6 +10,7 @@ import numpy as np
 
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import EvosynthError
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Progress, no_progress
 from evosynth.common.workers import parallel_map
 from evosynth.copysynth import defaults
@@ -97,7 +98,7 @@ class RenderPlan:
 
 
 @dataclass(frozen=True)
-class Rendering:
+class Rendering(Showable):
     plan: RenderPlan
     vowels: tuple[RenderedVowel, ...]
 

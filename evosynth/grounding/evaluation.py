@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from evosynth.common.errors import EvosynthError
+from evosynth.common.showing import Showable
 from evosynth.common.tables import Table, read_table
 from evosynth.common.types import AnyPath, Flags, Floats, Integers, Progress, no_progress
 from evosynth.grounding.model import GroundModel, load_grounding, read_clip
@@ -45,7 +46,7 @@ class WordScores(msgspec.Struct, frozen=True):
     gating: list[Gate]
 
 
-class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
+class Evaluation(msgspec.Struct, Showable, frozen=True, kw_only=True):
     format: int = 1
     source: str
     recall: Recall

@@ -25,6 +25,7 @@ from evosynth.common.networks import (
     to_numpy,
     warm_then_cool,
 )
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats, Integers, Progress, no_progress
 from evosynth.common.workers import job_count
 from evosynth.grounding.corpus import Corpus, read_corpus
@@ -69,7 +70,7 @@ class Example:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class Training(Showable):
     model: GroundModel
     examples: tuple[Example, ...]
     """From the held-out pairs, if there are any."""

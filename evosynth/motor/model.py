@@ -11,6 +11,7 @@ from evosynth import __version__
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.networks import Array, jax, load_weights, save_weights
 from evosynth.common.records import read_record, to_json
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats
 from evosynth.motor.network import LAGS, Perceptron, run_committee, stack, with_history
 from evosynth.motor.signals import Articulator, Muscle
@@ -101,7 +102,7 @@ def pace_of(articulators: tuple[Articulator, ...], rate: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class MotorModel:
+class MotorModel(Showable):
     """The networks of every fold. Each runs free by itself, and their trajectories are averaged."""
 
     record: MotorRecord

@@ -13,6 +13,7 @@ from scipy import optimize, sparse
 
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.networks import Array, jax, jnp
+from evosynth.common.showing import Showable
 from evosynth.common.tables import column_name, read_table
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.motor.model import MotorModel, load_motor
@@ -52,7 +53,7 @@ class Movement:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Showable):
     model: MotorModel
     via_points: ViaPoints
     smoothness: float

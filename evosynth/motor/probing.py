@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from scipy.optimize import least_squares
 
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats
 from evosynth.motor.model import MotorModel, load_motor
 
@@ -44,7 +45,7 @@ class Dynamics(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Probe:
+class Probe(Showable):
     articulators: dict[str, Dynamics]
     times: Floats
     releases: Floats

@@ -13,6 +13,7 @@ import pandas as pd
 
 from evosynth.analysis.scales import hz_to_bark
 from evosynth.common.errors import EvosynthError, require_between
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.copysynth import defaults
 from evosynth.copysynth.contour import Contour, middle_medians, resampled
@@ -75,7 +76,7 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Speech:
+class Speech(Showable):
     request: Request
     utterances: tuple[Utterance, ...]
     carried: float

@@ -32,20 +32,24 @@ def write_training_page(training: "Training") -> None:
         audio = read_audio(path)
         return data_uri(wav_bytes(audio.samples, audio.rate), "audio/wav")
 
-    record = training.model.record
-    steps = np.linspace(0, record.settings.steps or 1, len(record.losses) + 1)[1:]
-    chance = np.full(len(steps), np.log(min(record.settings.batch, record.pairs)))
-    lines = [Line(steps, np.array(record.losses), MODEL, "model"), Line(steps, chance, GREY, "chance")]
     with training.folder.staged() as stage:
         write_page(
             stage / PAGE,
             "grounding.html",
-            record=record,
-            loss=panel("Training", "Step", "Contrastive loss", lines),
+            record=training.model.record,
+            loss=loss_panel(training),
             examples=training.examples,
             picture=picture,
             sound=sound,
         )
+
+
+def loss_panel(training: "Training") -> Panel:
+    record = training.model.record
+    steps = np.linspace(0, record.settings.steps or 1, len(record.losses) + 1)[1:]
+    chance = np.full(len(steps), np.log(min(record.settings.batch, record.pairs)))
+    lines = [Line(steps, np.array(record.losses), MODEL, "model"), Line(steps, chance, GREY, "chance")]
+    return panel("Training", "Step", "Contrastive loss", lines)
 
 
 def _folder_beside_a_model(out: AnyPath, request: object, overwrite: bool) -> OutputFolder:

@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-_COLUMNS, _LINES = 26, 3
+_LINES = 3
 
 
 class Lettering(NamedTuple):
@@ -24,7 +24,7 @@ class Lettering(NamedTuple):
             text.set(**self.style)
 
 
-def lettering(names: Iterable[str]) -> Lettering:
+def lettering(names: Iterable[str], *, columns: int = 26) -> Lettering:
     """A name that must be cut, or that no installed font can spell, gets its number from 1 in front."""
     families, labels = list(matplotlib.rcParams["font.family"]), []
     usual = _letters(font_manager.findfont(font_manager.FontProperties()))
@@ -34,10 +34,10 @@ def lettering(names: Iterable[str]) -> Lettering:
         families += [family for family in dict.fromkeys(found.values()) if family and family not in families]
         spelt = "".join(letter for letter in name if found.get(letter, True))
         is_wide = any(unicodedata.east_asian_width(letter) == "W" for letter in spelt)
-        columns = _COLUMNS // (1 + is_wide)
-        lines = textwrap.wrap(spelt, columns)
+        width = columns // (1 + is_wide)
+        lines = textwrap.wrap(spelt, width)
         if spelt != name or len(lines) > _LINES:
-            lines = textwrap.wrap(f"no. {number} {spelt}", columns, max_lines=_LINES, placeholder="…")
+            lines = textwrap.wrap(f"no. {number} {spelt}", width, max_lines=_LINES, placeholder="…")
         labels.append("\n".join(lines))
     return Lettering(labels, {"fontfamily": families, "parse_math": False})
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evosynth.common.types import Floats
+from evosynth.report import palette
 from evosynth.report.charts import Chart, chart
 
-OBSERVED, MODEL, GREY = "#0b62a4", "#d1541a", "#9aa3ae"
+OBSERVED, MODEL, GREY = palette.TARGET, palette.COPY, palette.GREY
 
 
 class Line(NamedTuple):
@@ -28,7 +29,7 @@ class Panel(NamedTuple):
 
 
 def colours() -> Iterator[str]:
-    return cycle((OBSERVED, MODEL, "#2a9d6f", "#8a5cb8", "#c9a100", "#3bb2d0", "#d6609a", "#6b4a2b"))
+    return cycle((OBSERVED, MODEL, "#2a9d6f", "#8a5cb8", "#c9a100", "#3bb2d0", "#d6609a", "#9a6f45"))
 
 
 def panel(title: str, across: str, up: str, lines: Sequence[Line]) -> Panel:

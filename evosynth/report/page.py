@@ -43,6 +43,10 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
+def filled(template: str, **values: object) -> str:
+    """`templates/<template>` with `values`, all of which are escaped."""
+    return _templates().get_template(template).render(values)
+
+
 def write_page(path: Path, template: str, **values: object) -> None:
-    """Write `templates/<template>` filled with `values`, all of which are escaped."""
-    write_atomically(path, _templates().get_template(template).render(values).encode())
+    write_atomically(path, filled(template, **values).encode())

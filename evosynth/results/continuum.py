@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evosynth.analysis.scales import hz_to_bark
+from evosynth.common.showing import Showable
 from evosynth.common.types import Floats
 from evosynth.results.result import FitResult
 
@@ -15,7 +16,7 @@ STEADY_F0 = 0.03
 
 
 @dataclass(frozen=True)
-class Continuum:
+class Continuum(Showable):
     names: tuple[str, str]
     """Of the two ends."""
     space: Space

@@ -14,6 +14,7 @@ from evosynth.analysis.audio import Audio
 from evosynth.analysis.likeness import VoiceQuality
 from evosynth.analysis.measure import Measurement
 from evosynth.common.records import to_json
+from evosynth.common.showing import Showable
 from evosynth.common.types import Floats
 from evosynth.voice.muscles import INERT_MUSCLES, Artword, Breath, settings_to_genes
 from evosynth.voice.praat import PRAAT_VERSION, Recipe
@@ -105,7 +106,7 @@ class Likeness(msgspec.Struct, frozen=True):
     """Of those bands, after the one gain that the distance allows."""
 
 
-class FitResult(msgspec.Struct, frozen=True, kw_only=True):
+class FitResult(msgspec.Struct, Showable, frozen=True, kw_only=True):
     """A sound from Praat, the settings that make it, and how near it came to its target."""
 
     format: int = FORMAT

@@ -13,6 +13,7 @@ import numpy as np
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import require_between
 from evosynth.common.records import to_json
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.common.workers import job_count
 from evosynth.copysynth.confirming import stamped
@@ -51,7 +52,7 @@ class Census(msgspec.Struct, frozen=True):
     """So far."""
 
 
-class GaRun(msgspec.Struct, frozen=True, kw_only=True):
+class GaRun(msgspec.Struct, Showable, frozen=True, kw_only=True):
     """A run's course, and its best individual as Praat speaks it."""
 
     format: int = 1

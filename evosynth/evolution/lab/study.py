@@ -9,6 +9,7 @@ from pathlib import Path
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import write_atomically
 from evosynth.common.records import read_record, to_json
+from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Progress, no_progress
 from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
 from evosynth.evolution.lab.plan import StudyPlan, Trial, read_plan
@@ -19,7 +20,7 @@ _AMPLE_SECONDS = {"fast": 2, "praat": 20}
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(Showable):
     """The `runs` of `plan.trials`, in order. `evosynth.evolution.lab.tables` makes data frames of them."""
 
     plan: StudyPlan
