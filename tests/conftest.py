@@ -8,6 +8,16 @@ from evosynth.cli.app import run
 
 # Intel Macs have no JAX.
 collect_ignore = [] if find_spec("jax") else ["grounding", "motor"]
+PHONE_WIDTH = 390
+
+
+def pytest_addoption(parser):
+    parser.addoption("--firefox", action="store_true", help="Run only the tests of pages, and in Firefox.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("firefox"):
+        items[:] = [item for item in items if "open_page" in getattr(item, "fixturenames", ())]
 
 
 class Outcome(NamedTuple):
@@ -44,26 +54,59 @@ def refusal(cli):
 
 
 @pytest.fixture
-def open_page():
-    """Open an HTML file in headless Chromium. A script error or a network request fails the test."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("Chromium is not installed")
+def open_page(pytestconfig):
+    """Open an HTML file in a headless browser, whose theme is dark.
+
+    A script error or a network request fails the test, as does a page that is left too wide for a phone.
+    """
     from playwright.sync_api import sync_playwright
 
-    faults = []
+    faults, pages = [], []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
-        )
+        browser = (firefox if pytestconfig.getoption("firefox") else chromium)(playwright)
 
         def load(path):
-            page = browser.new_page()
-            page.on("pageerror", faults.append)
+            pages.append(page := browser.new_page(color_scheme="dark"))
+            page.on("pageerror", lambda error: faults.append(error))
             page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
             page.goto(path.resolve().as_uri())
             return page
 
         yield load
+        for page in pages:
+            page.set_viewport_size({"width": PHONE_WIDTH, "height": 800})
+            if (width := page.evaluate("document.documentElement.scrollWidth")) > PHONE_WIDTH:
+                faults.append(f"{page.url} is {width} px wide")
         browser.close()
     assert not faults
+
+
+def chromium(playwright):
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+def firefox(playwright):
+    """An ordinary Firefox, driven through WebDriver BiDi."""
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=shutil.which("firefox-esr") or shutil.which("firefox"),
+        # Without a sound card, Firefox ends every sound with an error.
+        firefox_user_prefs={"ui.systemUsesDarkTheme": 1, "media.cubeb.force_mock_context": True},
+    )
+
+
+@pytest.fixture
+def shown():
+    """Plot a result on given axes, and return them with the HTML that a notebook would show."""
+
+    def show(result):
+        from matplotlib.figure import Figure
+
+        axes = Figure().add_subplot()
+        assert result.plot(axes) is axes and axes.has_data()
+        return axes, result._repr_html_()
+
+    return show

@@ -43,6 +43,11 @@ def test_no_package_imports_a_later_one():
     assert [(first, second) for first, second in edges if RANKS.get(second, -1) > RANKS[first]] == []
 
 
+def test_only_the_notebook_methods_reach_later_packages_through_the_public_names():
+    reaching = [path for path in ROOT.glob("*/**/*.py") if "evosynth" in imported_modules(path)]
+    assert reaching == [ROOT / "common/showing.py"]
+
+
 def test_only_the_driver_speaks_praats_string_commands():
     sources = {path: path.read_text(encoding="utf-8") for path in ROOT.rglob("*.py")}
     speaking = [path for path, text in sources.items() if "parselmouth.praat" in text]

@@ -153,7 +153,7 @@ def _above(marks: _Landmarks) -> list[Part]:
         (uvula, 2),
         (palate[1] + port * (5 - 2j), 4),
         (palate[2] + port * 1.5, 4),
-        *_at(palate[3:-1], 4),
+        *_at(palate[3:-1], 2),
         (ridge, 1),
         (teeth + 6j, 0),
     ]

@@ -136,7 +136,8 @@ def test_a_flickr8k_folder_is_learnt_from_precomputed_features(language, setting
     assert "--features" in refusal("ground", "evaluate", tmp_path / "model", tmp_path)
 
 
-def test_the_page_shows_the_examples(trained, open_page):
+def test_the_page_shows_the_examples(trained, open_page, shown):
+    assert list(shown(trained[1])[0].lines[0].get_ydata()) == list(trained[1].model.record.losses)
     write_training_page(trained[1])
     page = open_page(trained[0] / "report.html")
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 36

@@ -96,17 +96,27 @@ def test_a_plan_passes_its_via_points_with_smooth_commands(cli, folder, tmp_path
     assert record["smooth"]["change"] < record["stepwise"]["change"] / 3
 
 
+def test_a_notebook_shows_each_articulators_own_release(model, shown):
+    axes, html = shown(model)
+    assert [text.get_text() for text in axes.get_legend().texts] == ["jaw", "lip"]
+    jaw, lip = (line.get_xdata()[np.argmin(line.get_ydata() / line.get_ydata()[0])] for line in axes.lines)
+    assert (jaw, lip) == pytest.approx((0.26, 0.52), abs=0.06)  # half a period
+    assert "simulated plant" in html
+
+
 def test_a_via_point_out_of_reach_is_reported_as_missed(model):
     assert plan_movement(model, ViaPoints(np.array([0.05]), np.array([[np.nan, 2.0]]))).smooth.worst_miss > 1
 
 
-def test_faster_speech_undershoots_in_praats_sound(model, tmp_path):
+def test_faster_speech_undershoots_in_praats_sound(model, tmp_path, shown):
     speech = speak_plan(model, ["man-iy", "man-aa", "man-iy"], rates=[2, 8], jobs=1)
     slow, fast = speech.utterances
     assert speech.breaks == 0
     assert (fast.undershoot > slow.undershoot).all()
     assert fast.undershoot.mean() > slow.undershoot.mean() + 0.5
     assert fast.spoken[1, 0] < slow.spoken[1, 0]
+    assert shown(speech)[1].count("<audio") == 2
+    assert shown(slow.plan)[0].lines[0].get_ydata() == pytest.approx(slow.plan.smooth.positions[:, 0])
     save_speech(speech, tmp_path)
     stored = load_result(tmp_path / "rate-8")
     assert delivered_wav(stored.recipe) == stored.wav
