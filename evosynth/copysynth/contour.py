@@ -34,7 +34,7 @@ from evosynth.copysynth.target import (
     ready_targets,
     recording_name,
 )
-from evosynth.copysynth.template import Template, recorded_features, steady_template
+from evosynth.copysynth.template import Template, recorded_features, ripple_of, steady_template
 from evosynth.copysynth.trajectory import FRAME_STEP, LAG
 from evosynth.results.result import Segment
 
@@ -78,9 +78,8 @@ class Contour:
         trust = np.interp(frames, self.times, self.weights)[:, np.newaxis]
         if target.measurement:
             start, end = target.measurement.start, target.measurement.end
-            features = recorded_features(
-                target.surroundings, start + frames * (end - start) / target.duration, hertz[:, 0]
-            )
+            around = target.surroundings, start + frames * (end - start) / target.duration, hertz[:, 0]
+            features = recorded_features(*around)
             features[:, NOISE] = np.minimum(features[:, NOISE], -8.0)  # a copy of a vowel keeps its voice
             weights[:, BANDS] = np.where(np.abs(frames / target.duration - 0.5) <= 0.5 - _EDGE / 2, 1, 0.5)[
                 :, np.newaxis
@@ -90,6 +89,7 @@ class Contour:
             template = Template.of_vowel(
                 features, weights, band=band, ceiling=target.ceiling, label=target.label
             )
+            template = replace(template, ripple=ripple_of(*around))
         else:
             held = Template.joined([steady_template(vowel) for vowel in self.vowels])
             held.features[:, BANDS] -= held.features[:, BANDS].max(axis=1, keepdims=True) - 60

@@ -17,7 +17,7 @@ from evosynth.common.workers import parallel_map
 from evosynth.copysynth import defaults
 from evosynth.copysynth.checkpoint import Checkpoint, Piece
 from evosynth.copysynth.confirming import confirmed, evolve_copy, one_blas_thread, stamped
-from evosynth.copysynth.features import BANDS, NOISE
+from evosynth.copysynth.features import BANDS, NOISE, PITCH
 from evosynth.copysynth.flaws import speech_result
 from evosynth.copysynth.inversion import first_guess
 from evosynth.copysynth.probing import Prober
@@ -33,7 +33,7 @@ from evosynth.copysynth.utterance import Utterance, find_utterance
 from evosynth.results.result import FitResult, Step
 from evosynth.voice.speakers import Speaker
 
-STRATEGY = Strategy(children=16, elite=4, patience=5, progress=0.015, steps=1, confirmations=3)
+STRATEGY = Strategy(elite=4, patience=5, progress=0.015, steps=1, mutation=0.35, damping=(4.0, 150.0))
 _PIECE = (0.9, 1.8)  # the shortest and longest seconds that are searched together
 _OVERLAP = 4  # knots that a piece has beyond its ends
 _LEAD = 2  # knots before the sound starts, since the walls trail the muscles
@@ -92,7 +92,9 @@ def vowel_frames(template: Template, count: int = _TELLING) -> Template:
     merit = bands[:, 3:20].mean(axis=1) - 30 * (template.features[:, NOISE] > -5)
     merit[1:-1] -= np.abs(bands[2:] - bands[:-2]).mean(axis=1)
     loud = np.flatnonzero(merit >= max(merit.max() - 14, np.quantile(merit, 0.6)))
-    shapes = bands[loud] - bands[loud].mean(axis=1, keepdims=True)
+    shapes = np.column_stack(
+        [bands[loud] - bands[loud].mean(axis=1, keepdims=True), 5 * template.features[loud, PITCH]]
+    )
     vowels = template[loud[far_apart(shapes, count)]]
     return replace(vowels, vocalic=np.ones(len(vowels)))
 

@@ -17,25 +17,25 @@ TYPED_DURATION: Final = 0.4
 
 VOWEL_WEIGHTS: Final = {
     "spectrum": 1.0,
-    "formants": 0.4,
-    "tolerance": 0.6,
+    "formants": 0.25,
+    "tolerance": 0.7,
     "resonances": 0.15,
-    "pitch": 1.5,
-    "h1_h2": 0.15,
-    "tilt": 0.12,
+    "pitch": 1.0,
+    "h1_h2": 0.1,
+    "tilt": 0.06,
     "noise": 0.05,
     "register": 3.0,
     "steadiness": 0.6,
     "possible": 3.0,
     "openness": 2.0,
     "stability": 20.0,
-    "effort": 1.2,
+    "effort": 1.0,
     "larynx": 0.6,
     "breath": 0.5,
-    "velum": 0.5,
+    "velum": 0.3,
     "rounding": 2.0,
     "distinctness": 10.0,
-    "body": 0.3,
+    "body": 0.15,
 }
 """Of the terms in `objective`, for a steady vowel. A cost of 1 is about 1 dB of spectral distance."""
 GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {

@@ -28,6 +28,7 @@ def descend(
     steps: int,
     offsets: Floats | None = None,
     damping: Floats | float = 3.0,
+    holds_shared: bool = False,
 ) -> tuple[Floats, Floats]:
     """Improve (n, unknowns) genomes. Returns them with their (n, postures) expected costs.
 
@@ -35,14 +36,15 @@ def descend(
     genome takes as much of a step as suits it.
     """
     count, postures = len(genomes), problem.timeline.knots
+    free = problem.free[: 0 if holds_shared else None]
     offsets = np.zeros((count, 1, 1)) if offsets is None else offsets
     dampings = np.ones((count, postures)) * np.reshape(damping, (-1, 1))
     rows, costs = np.arange(count)[:, np.newaxis], dampings
     for _ in range(steps):
-        step = _step(problem, genomes, offsets, dampings)
+        step = _step(problem, free, genomes, offsets, dampings)
         trials = problem.feasible(genomes[:, np.newaxis] + _TRIED[:, np.newaxis] * step[:, np.newaxis])
         tried = problem.knot_costs(problem.expected(trials, offsets[:, np.newaxis]), trials)
-        choice = _blurred(problem, tried).argmin(axis=1)
+        choice = _blurred(problem, free, tried).argmin(axis=1)
         knots, shared = problem.split(trials)
         genomes = problem.genomes(knots[rows, choice, np.arange(postures)], shared[rows[:, 0], choice[:, 0]])
         costs = tried[rows, choice, np.arange(postures)]
@@ -50,9 +52,9 @@ def descend(
     return genomes, costs
 
 
-def _blurred(problem: Problem, costs: Floats) -> Floats:
+def _blurred(problem: Problem, free: Integers, costs: Floats) -> Floats:
     """For each posture, the cost of all that moves with it."""
-    if len(problem.free):
+    if len(free):
         return np.broadcast_to(costs.sum(axis=-1, keepdims=True), costs.shape)
     for _ in range(2 if problem.schedule else 0):
         padded = np.pad(costs, ((0, 0), (0, 0), (1, 1)))
@@ -60,13 +62,13 @@ def _blurred(problem: Problem, costs: Floats) -> Floats:
     return costs
 
 
-def _linearised(problem: Problem, genomes: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+def _linearised(problem: Problem, free: Integers, genomes: Floats, offsets: Floats) -> tuple[Floats, Floats]:
     """The (n, frames, d) gradients and (n, frames, d, d) curvatures, along each state and what is free."""
     knots, shared = problem.split(genomes)
-    nudges = _NUDGE * np.eye(1 + _COUNT + len(problem.free))[:, 1:]
+    nudges = _NUDGE * np.eye(1 + _COUNT + len(free))[:, 1:]
     states = problem.timeline.states(knots)[:, np.newaxis] + nudges[:, np.newaxis, :_COUNT]
     shared = np.repeat(shared[:, np.newaxis], len(nudges), axis=1)
-    shared[..., problem.free] += nudges[:, _COUNT:]
+    shared[..., free] += nudges[:, _COUNT:]
     scene = problem.predicted(states, shared)
     scene = problem.hearing(scene, scene.features + offsets[:, np.newaxis])
     if problem.gain == "whole":  # one frame cannot change it
@@ -79,10 +81,10 @@ def _linearised(problem: Problem, genomes: Floats, offsets: Floats) -> tuple[Flo
     return np.einsum("ntdr,ntr->ntd", slopes, scaled[:, 0]), slopes @ slopes.mT
 
 
-def _step(problem: Problem, genomes: Floats, offsets: Floats, dampings: Floats) -> Floats:
+def _step(problem: Problem, free: Integers, genomes: Floats, offsets: Floats, dampings: Floats) -> Floats:
     """Solve the normal equations: banded along the postures, with a border for what they share."""
-    gradients, curvatures = _linearised(problem, genomes, offsets)
-    timeline, free, (knots, shared) = problem.timeline, problem.free, problem.split(genomes)
+    gradients, curvatures = _linearised(problem, free, genomes, offsets)
+    timeline, (knots, shared) = problem.timeline, problem.split(genomes)
     width = max(timeline.shares.shape[1], 1 + bool(problem.schedule)) * _COUNT
     band = np.zeros((*knots.shape, width))
     sides: Floats = np.zeros((*knots.shape, 1 + len(free)))

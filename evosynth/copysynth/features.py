@@ -50,10 +50,10 @@ def semitones_to_hz(semitones: Floats | float) -> Floats:
     return np.asarray(np.exp2(semitones / 12))
 
 
-def frame_features(sounds: Floats, times: Floats, f0: Floats) -> Floats:
+def frame_features(sounds: Floats, times: Floats, f0: Floats, *, smoothed: bool = True) -> Floats:
     """(n, times, COLUMNS) for (n, samples) at 22050 Hz, whose pitch should be near `f0` (..., times).
 
-    The bands are smoothed over one harmonic, so that they show the envelope and not the pitch.
+    Bands that are `smoothed` over one harmonic show the envelope and not the pitch.
     The formants are left NaN.
     """
     padded = np.pad(
@@ -67,7 +67,8 @@ def frame_features(sounds: Floats, times: Floats, f0: Floats) -> Floats:
     frames = padded[:, centres[:, np.newaxis] + np.arange(len(_TAPER)) - len(_TAPER) // 2]
     frames -= (frames @ _TAPER / _TAPER.sum())[..., np.newaxis]
     spectra = np.fft.rfft(frames * _TAPER, _FFT_SIZE)
-    envelopes = _smoothed(spectra.reshape(periods.size, -1), _FFT_SIZE / periods.ravel(), len(_BANK))
+    widths = _FFT_SIZE / periods.ravel() if smoothed else np.ones(periods.size)
+    envelopes = _smoothed(spectra.reshape(periods.size, -1), widths, len(_BANK))
     power = (envelopes @ _BANK).reshape(*periods.shape, -1)
     features[..., BANDS] = 10 * np.log10(power * 10 ** (_FULL_SCALE / 10) + 10 ** (QUIETEST / 10))
     return features

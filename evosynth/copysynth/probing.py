@@ -108,8 +108,9 @@ def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     reach = min(max(duration / 4, likeness.AROUND[-1]), 0.1)
     times = duration / 2 + np.linspace(-reach, reach, 3 if duration < 2 * PROBE else 7)
     own = np.arange(len(sounds)) % len(template)
-    frames = frame_features(sounds, times, template.f0[own, np.newaxis])
+    frames = frame_features(sounds, times, template.f0[own, np.newaxis], smoothed=not template.ripple.any())
     features = frames.mean(axis=1)
+    features[:, BANDS] -= template.ripple[own]
     features[:, PITCH] = np.median(frames[..., PITCH], axis=1)
     strongest = frames[..., BANDS].max(axis=-1)
     unsteadiness = np.minimum(np.ptp(frames[..., PITCH], axis=1), 3) + 0.3 * np.abs(
@@ -129,7 +130,8 @@ def moving_features(problem: Problem, sounds: Floats) -> Floats:
     """For (n, samples) sounds that last as long as the schedule."""
     assert problem.schedule is not None
     template, times = problem.template, problem.schedule.frames
-    features = frame_features(sounds, times, template.f0)
+    features = frame_features(sounds, times, template.f0, smoothed=not template.ripple.any())
+    features[..., BANDS] -= template.ripple
     features[..., FORMANTS] = template.features[:, FORMANTS] + _MISSING
     for sound, frames in zip(sounds, features, strict=True) if problem.has_formants else ():
         if (frames[:, NOISE] < VOICED_BELOW).any():

@@ -43,6 +43,10 @@ class Strategy(NamedTuple):
     selection: bool = True
     crossover: bool = True
     mutation: float = 1.0
+    foresight: float = 0.0
+    """The share of a cost that is forgiven if other postures should cure it. It lets bodies be compared."""
+    damping: tuple[float, float] = (1.0, 60.0)
+    """The range of the guided mutation's caution."""
     attempts: int = 3
     confirmations: int = 3
     """The most candidates that Praat says in one attempt."""
@@ -80,6 +84,11 @@ class Search:
         offsets[..., FORMANTS] *= is_explained(
             semitones_to_hz(features[..., FORMANTS]), semitones_to_hz(expected.resonances), template.f0
         )
+        if self.strategy.foresight:
+            ahead = descend(problem, genomes, steps=2, offsets=offsets, holds_shared=True)[1]
+            costs += self.strategy.foresight * np.minimum(
+                ahead - problem.knot_costs(problem.hearing(expected, expected.features + offsets), genomes), 0
+            )
         for row in zip(features, offsets, costs, strict=True):
             yield float(row[2].sum()) / len(template), Evidence(*row)
 
@@ -105,13 +114,16 @@ class Search:
         genomes, offsets = np.array(parents), np.array([parent.evidence.offsets for parent in parents])
         if strategy.crossover and self.problem.timeline.knots > 1 and not len(self.problem.free):
             genomes, offsets = self._spliced(ranked, rng)
+        # The best stretches together are a child as they are.
+        unchanged = genomes[: int(not np.array_equal(genomes[0], ranked[0]))].copy()
         genomes = self._mutated(genomes, rng)
         if strategy.steps:
             # A tracker follows a resonance unevenly between harmonics, so the steps' lengths vary.
-            damping = np.exp(rng.uniform(0, np.log(60), len(genomes)))
+            damping = np.exp(rng.uniform(*np.log(strategy.damping), len(genomes)))
             genomes, _ = descend(
                 self.problem, genomes, steps=strategy.steps, offsets=offsets, damping=damping
             )
+        genomes = np.vstack([unchanged, genomes[: len(genomes) - len(unchanged)]])
         return [*ranked[: strategy.elite], *map(Individual, untangled(self.problem, genomes))]
 
     def _spliced(self, ranked: Population, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -21,7 +21,7 @@ from evosynth.copysynth.template import Template, steady_template
 from evosynth.voice.speakers import Speaker
 
 STAGE = "Fitting the body"
-_STRATEGY = Strategy(children=8, elite=2, patience=4, progress=0.02)
+_STRATEGY = Strategy(children=8, elite=2, patience=4, progress=0.02, foresight=0.7)
 _GENERATIONS = 10
 _PITCHES, _SIZES = (120, 210, 280), (1.1, 0.96, 0.86)  # of men, women and children
 

@@ -27,7 +27,8 @@ from evosynth.copysynth.target import Target
 from evosynth.voice.speakers import RATE
 
 _LOW, _MIDDLE = CENTRES < 1000, (CENTRES > 2000) & (CENTRES < 4000)
-_TREBLE_WEIGHT = 0.25  # of the bands above 5 kHz, in a vowel
+_TREBLE_WEIGHT = 0.2  # of the bands above 5 kHz, in a vowel
+_CLEAR_HNR = 16.0
 _EASY_BREATH = 0.9
 _STAND_IN_WEIGHT = 0.3
 _STAND_IN_NOISE = -30.0
@@ -52,6 +53,9 @@ class Template:
     rounded: Floats  # 1 or −1 where a label says so, and otherwise 0
     nasal: Floats
     breath: Floats  # the value of that control which costs nothing
+    ripple: Floats
+    """(frames, bands) what the harmonics add to the envelope in a recorded vowel, and otherwise 0. A sound is
+    compared with the vowel harmonics and all, and the forward model with the envelope."""
 
     def __len__(self) -> int:
         return len(self.features)
@@ -80,6 +84,7 @@ class Template:
             rounded * each,
             nasal * each,
             _EASY_BREATH * each,
+            0 * floor,
         )
         return cls(np.nan_to_num(features), weights, floor, *columns).within_band(band)
 
@@ -109,15 +114,22 @@ Gain = Literal["each frame", "whole", "given"]
 """Whether a copy's level is free in every frame, free by one factor, or is the template's own."""
 
 
-def recorded_features(audio: Audio, times: Floats, f0: Floats) -> Floats:
+def recorded_features(audio: Audio, times: Floats, f0: Floats, *, smoothed: bool = True) -> Floats:
     """(times, COLUMNS) of a recording, at file times and for a pitch that is already known."""
     audio = likeness.resampled(audio, RATE)
     features = frame_features(
-        audio.samples[np.newaxis] / np.abs(audio.samples).max(), times - audio.start, f0
+        audio.samples[np.newaxis] / np.abs(audio.samples).max(), times - audio.start, f0, smoothed=smoothed
     )[0]
     features[:, PITCH] = hz_to_semitones(f0)
     features[:, RIVAL] = np.minimum(features[:, RIVAL], 0.0)  # the pitch is known, so a copy must show it
     return np.asarray(features)
+
+
+def ripple_of(audio: Audio, times: Floats, f0: Floats) -> Floats:
+    audio = likeness.resampled(audio, RATE)
+    return (recorded_features(audio, times, f0, smoothed=False) - recorded_features(audio, times, f0))[
+        :, BANDS
+    ]
 
 
 def stand_in_features(hertz: Floats) -> Floats:
@@ -140,17 +152,23 @@ def stand_in_features(hertz: Floats) -> Floats:
 
 def steady_template(target: Target) -> Template:
     """One frame: the spectrum at the moment measured, and the voice quality of the vowel's middle half."""
-    weights = np.ones((1, COLUMNS))
+    weights, formants = np.ones((1, COLUMNS)), hz_to_semitones(target.hertz[1:])
     if not (target.is_recorded and target.measurement):
-        features, band = stand_in_features(target.hertz), RATE / 2
-        weights[:, BANDS], weights[:, H1_H2] = _STAND_IN_WEIGHT, _STAND_IN_WEIGHT
-    else:
-        moments, band = target.measurement.at + likeness.AROUND, target.surroundings.rate / 2
-        features = recorded_features(target.surroundings, moments, np.full(3, target.hertz[0])).mean(axis=0)
-    features[FORMANTS] = hz_to_semitones(target.hertz[1:])
-    h1_h2, tilt, hnr = target.voice.decibels
-    features[[H1_H2, NOISE]] = np.where(np.isnan([h1_h2, hnr]), features[[H1_H2, NOISE]], [h1_h2, -hnr])
-    template = Template.of_vowel(
-        features[np.newaxis], weights, band=band, ceiling=target.ceiling, label=target.label
-    )
-    return template if np.isnan(tilt) else replace(template, tilt=np.array([tilt]))
+        features = stand_in_features(target.hertz)[np.newaxis]
+        features[:, FORMANTS], weights[:, BANDS], weights[:, H1_H2] = (
+            formants,
+            _STAND_IN_WEIGHT,
+            _STAND_IN_WEIGHT,
+        )
+        return Template.of_vowel(features, weights, band=RATE / 2, ceiling=target.ceiling, label=target.label)
+
+    audio, band = likeness.resampled(target.surroundings, RATE), target.surroundings.rate / 2
+    around = audio, target.measurement.at + likeness.AROUND, np.full(3, target.hertz[0])
+    features = recorded_features(*around).mean(axis=0, keepdims=True)
+    measured = np.array([features[0, H1_H2], tilt_of(features[0, BANDS]), -features[0, NOISE]])
+    h1_h2, tilt, hnr = np.where(np.isnan(target.voice.decibels), measured, target.voice.decibels)
+    features[:, FORMANTS], features[:, H1_H2], features[:, NOISE] = formants, h1_h2, -hnr
+    # A clear voice owes its HNR mostly to its moving pitch, and a breathy or creaky one to what can be heard.
+    weights[:, NOISE] = 1 + max(_CLEAR_HNR - hnr, 0) / 2
+    template = Template.of_vowel(features, weights, band=band, ceiling=target.ceiling, label=target.label)
+    return replace(template, tilt=np.array([tilt]), ripple=ripple_of(*around).mean(axis=0, keepdims=True))

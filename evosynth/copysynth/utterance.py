@@ -81,7 +81,16 @@ class Utterance:
         )
         none = np.zeros(len(bands))
         template = Template(
-            np.nan_to_num(features), weights, floor, none, none, none, none, none, _SOFT_BREATH * audible
+            np.nan_to_num(features),
+            weights,
+            floor,
+            none,
+            none,
+            none,
+            none,
+            none,
+            _SOFT_BREATH * audible,
+            0 * floor,
         )
         return template.within_band(self.audio.rate / 2)
 
