@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option, echo
 
 from evosynth.cli import options, targets
+from evosynth.cli.measure import Point
 from evosynth.cli.terminal import resumable_progress
 from evosynth.copysynth import defaults
 
@@ -24,8 +25,15 @@ def batch(
             help="Recordings, alone or with TextGrids; or a CSV, TSV or xlsx table of files or formants.",
         ),
     ],
+    method: Annotated[
+        str,
+        Option(
+            metavar="fit|glide|copy", help="Copy a vowel's steadiest moment, its movement, or whole words."
+        ),
+    ] = "fit",
     tier: Annotated[
-        str | None, Option(metavar="NAME", help="The TextGrid tier; each speaker's phones by default.")
+        str | None,
+        Option(metavar="NAME", help="The TextGrid tier; each speaker's phones or words by default."),
     ] = None,
     labels: Annotated[
         str | None,
@@ -44,6 +52,7 @@ def batch(
         ),
     ] = None,
     measure_only: Annotated[bool, Option("--measure-only", help="Stop before synthesis.")] = False,
+    point: Point = None,
     channel: options.Channel = None,
     ceiling: options.Ceiling = None,
     pitch_floor: options.PitchFloor = None,
@@ -69,19 +78,21 @@ def batch(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Measure and fit every vowel of a corpus. The same command again does only what is missing."""
+    """Measure and copy every vowel or word of a corpus. The same command again does only what is missing."""
     from evosynth.report.batch import batch as run
 
     with resumable_progress() as progress:
         result = run(
             source,
             out or options.default_out(source.resolve().name if source.is_dir() else source.stem),
+            method=cast(Any, method),
             tier=tier,
             labels=labels,
             talker=talker,
             min_duration=min_duration,
             use_formants=use_formants,
             measure_only=measure_only,
+            point=point,
             channel=channel,
             ceiling=ceiling,
             pitch_floor=pitch_floor,
@@ -108,4 +119,5 @@ def batch(
     echo(", ".join(f"{count} {status}" for status, count in result.counts.items()) + ".")
     if list(result.counts) == ["failed"]:
         echo(f"The first reason: {result.table['reason'].iloc[0]}")
-    echo(f"Open {result.folder / 'report.html'} or {result.folder / 'results.csv'}")
+    table = "measurements.csv" if measure_only else "results.csv"
+    echo(f"Open {result.folder / 'report.html'} or {result.folder / table}")

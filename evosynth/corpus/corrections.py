@@ -4,16 +4,20 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from evosynth.common.tables import Table
+from evosynth.common.errors import EvosynthError
+from evosynth.common.tables import Table, read_table
+from evosynth.corpus.columns import CONTEXT, MEASUREMENTS
 from evosynth.corpus.store import stored_measurements
 from evosynth.corpus.tokens import Token
+
+_PLACED = ("f0", "f1", "f2", "f3", "start", "end", "at", "channel")
 
 
 def with_measurements(tokens: Sequence[Token], table: Table) -> list[Token]:
     """Give each untouched row its measurement back, from the records beside the table."""
     known = {
-        _key((found.f0, found.f1, found.f2, found.f3, found.start, found.end, found.at, found.channel)): found
-        for found in stored_measurements(table.path.parent)
+        _key(getattr(analysis.measurement, name) for name in _PLACED): analysis
+        for analysis in stored_measurements(table.path.parent)
     }
     if not known and {"flags", "confidence"} <= table.headers.keys():
         # Corrected rows cannot be told from the others, so all keep their warnings.
@@ -23,9 +27,23 @@ def with_measurements(tokens: Sequence[Token], table: Table) -> list[Token]:
             for token, flags, share in cells
         ]
     return [
-        replace(token, typed=(None,) * 4, measured=found)
+        replace(token, typed=(None,) * 4, measured=found.measurement, details=found.details)
         if (found := known.get(_key((*token.typed, token.start, token.end, token.at, token.channel))))
         else token
+        for token in tokens
+    ]
+
+
+def with_context(tokens: Sequence[Token], table: Table) -> list[Token]:
+    """Give each row its neighbours and stress back, from the measurements beside the table."""
+    try:
+        path = table.path.with_name(MEASUREMENTS)
+        cells = read_table(path, is_header=lambda names: names >= {"id", *CONTEXT}, needs="ids").cells
+    except EvosynthError:
+        return list(tokens)
+    known = {row.pop("id"): row for row in cells[["id", *CONTEXT]].to_dict("records")}
+    return [
+        replace(token, **{str(name): cell for name, cell in known.get(token.id, {}).items() if cell})
         for token in tokens
     ]
 

@@ -9,7 +9,7 @@ from evosynth.analysis.labels import vowel_stresses
 from evosynth.common.errors import EvosynthError
 from evosynth.common.tables import Table, column_name, read_table
 from evosynth.corpus.columns import COLUMNS, DESCRIPTION
-from evosynth.corpus.corrections import with_measurements
+from evosynth.corpus.corrections import with_context, with_measurements
 from evosynth.corpus.times import read_times, require_seconds, unused_times
 from evosynth.corpus.tokens import Corpus, Selection, Token, timed_id
 from evosynth.results.table import ACHIEVED_COLUMNS as FORMANTS
@@ -92,6 +92,8 @@ def read_listing(path: Path, selection: Selection) -> Corpus:
     notes += [
         f"The sheet {name!r} of {path} has no header row, and was left out." for name in table.other_sheets
     ]
+    if is_results:
+        tokens = with_context(tokens, table)
     if is_results and formants:
         tokens = with_measurements(tokens, table)
         notes.append(f"The targets in {path} were used as they stand, and only empty ones were measured.")

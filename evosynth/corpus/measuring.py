@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -22,10 +22,17 @@ Spread = Callable[..., Any]
 """`parallel_map`, with the choice of workers filled in."""
 
 
+class Measured(NamedTuple):
+    """`analyses` are by id, for the tokens with sound to measure, and `priors` are by talker."""
+
+    analyses: dict[str, Analysis]
+    priors: Priors
+
+
 def measure_corpus(
     tokens: Sequence[Token], fixed: Choices, store: Store, spread: Spread, progress: Progress
-) -> dict[str, Analysis]:
-    """By id, for the tokens with sound to measure. `fixed` holds what the user set for all of them."""
+) -> Measured:
+    """`fixed` holds what the user set for all tokens."""
 
     def run_pass(stage: str, chosen: Sequence[Token], priors: Priors | None) -> dict[str, Analysis]:
         return _run_pass(
@@ -33,14 +40,16 @@ def measure_corpus(
         )
 
     standing = {
-        token.id: Analysis(digest(token.measured), measurement=token.measured)
+        token.id: Analysis(
+            digest(token.measured, token.details), measurement=token.measured, details=token.details
+        )
         for token in tokens
         if token.measured
     }
     for analysis in standing.values():  # They are stored, so that this table can be corrected in its turn.
         if not store.analysis(analysis.key):
             store.add_analysis(analysis)
-    undetailed = [token for token in tokens if token.measured and token.path]
+    undetailed = [token for token in tokens if token.measured and token.path and not token.details]
     tokens = [token for token in tokens if token.needs_measuring]
     counts = Counter(token.talker for token in tokens)
     pooled = [token for token in tokens if token.talker and counts[token.talker] >= FEWEST_TOKENS]
@@ -52,7 +61,10 @@ def measure_corpus(
     priors = {talker: _coarse(pool_talker(found)) for talker, found in summaries.items()}
     analyses = run_pass("Measuring", tokens + undetailed, priors)
     # A standing measurement holds even if its recording has gone.
-    return analyses | {name: kept for name, kept in standing.items() if not analyses.get(name, kept).details}
+    analyses |= {
+        name: kept for name, kept in standing.items() if not analyses.get(name, Analysis("")).details
+    }
+    return Measured(analyses, priors)
 
 
 def _coarse(prior: TalkerPrior | None) -> TalkerPrior | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from evosynth.analysis.audio import audio_info
-from evosynth.analysis.textgrids import choose_tiers, is_phone_name, read_tiers
+from evosynth.analysis.textgrids import is_phone_name, read_tiers
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import printable
 from evosynth.corpus.tokens import Selection
@@ -88,10 +88,14 @@ def _suitable(sound: Path, grids: Sequence[Path], selection: Selection) -> list[
 
     def suits(grid: Path) -> bool:
         try:
-            tiers = choose_tiers(grid, read_tiers(grid), selection.tier, selection.chosen_labels)
+            tiers = selection.chosen_tiers(grid, read_tiers(grid))
             return abs(max(tier.end for tier in tiers) - audio_info(sound).duration) <= MISMATCH
         except EvosynthError:
             return False  # It is then listed as a TextGrid without a recording.
 
+    def is_named_for_it(grid: Path) -> bool:
+        ending = _stem(grid)[len(_stem(sound)) + 1 :]
+        return ending in ("word", "words") if selection.words else is_phone_name(ending)
+
     suitable = list(filter(suits, grids))
-    return [grid for grid in suitable if is_phone_name(_stem(grid)[len(_stem(sound)) + 1 :])] or suitable
+    return list(filter(is_named_for_it, suitable)) or suitable

@@ -1,8 +1,7 @@
 """The region of the vowel chart that a speaker's tract can reach."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-import msgspec
 import numpy as np
 
 from evosynth.common.types import Floats, Integers
@@ -11,23 +10,24 @@ from evosynth.evolution.limits import Limits
 from evosynth.voice.muscles import MUSCLES
 from evosynth.voice.resonances import tube_resonances
 from evosynth.voice.shape import POSSIBLE_WITHIN, SHAPING, genes_to_tract
+from evosynth.voice.speakers import Speaker
 
 _DIRECTIONS, _ROUNDS, _CHILDREN = 40, 16, 12
 _NARROWEST = 1e-3  # metres at size 1; beyond this a vowel turns into a fricative
 
 
-def reachable_outlines(limits: Limits, size_ranges: Iterable[tuple[float, float]]) -> list[Floats]:
-    """For each smallest and largest speaker size, the (n, 2) corners of the region, as F1 and F2."""
+def reachable_outlines(limits: Limits, groups: Iterable[Collection[Speaker]]) -> list[Floats]:
+    """For each group of speakers, the (n, 2) corners of the region that they reach, as F1 and F2."""
     shapes = _extreme_shapes(limits)
     outlines = []
-    for sizes in size_ranges:
-        points = np.concatenate([resonances(shapes, size)[:, :2] for size in sizes])
+    for speakers in groups:
+        points = np.concatenate([resonances(shapes, speaker)[:, :2] for speaker in speakers])
         outlines.append(points[_outermost(points)])
     return outlines
 
 
-def resonances(genes: Floats, size: float) -> Floats:
-    return tube_resonances(*genes_to_tract(genes, msgspec.structs.replace(REFERENCE, size=size))[:2])
+def resonances(genes: Floats, speaker: Speaker) -> Floats:
+    return tube_resonances(*genes_to_tract(genes, speaker)[:2])
 
 
 def _extreme_shapes(limits: Limits) -> Floats:
@@ -41,7 +41,7 @@ def _extreme_shapes(limits: Limits) -> Floats:
         widths, lengths, tangle, _ = genes_to_tract(children, REFERENCE)
         is_open = (widths.min(axis=1) > _NARROWEST) & (lengths.min(axis=1) > _NARROWEST)
         shapes = np.concatenate([shapes, children[is_open & (tangle <= POSSIBLE_WITHIN)]])
-        shapes = shapes[_outermost(resonances(shapes, 1.0)[:, :2])]
+        shapes = shapes[_outermost(resonances(shapes, REFERENCE)[:, :2])]
     return shapes
 
 

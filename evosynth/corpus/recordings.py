@@ -1,18 +1,19 @@
 """Tokens from a folder of recordings, alone or with TextGrids."""
 
+import bisect
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evosynth.analysis.audio import annotation_lag, audio_info
-from evosynth.analysis.labels import vowel_stresses
+from evosynth.analysis.labels import vowel_labels, vowel_stresses
 from evosynth.analysis.textgrids import (
     Interval,
     Tier,
-    choose_tiers,
+    is_phone_name,
     read_tiers,
     segment_tier,
     speaker_channels,
@@ -21,8 +22,10 @@ from evosynth.analysis.textgrids import (
 )
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import printable, written_entries
+from evosynth.corpus.alignment import lines_up
 from evosynth.corpus.pairing import MISMATCH, pair_textgrids
 from evosynth.corpus.tokens import Corpus, Selection, Token, timed_id
+from evosynth.results.result import Segment
 
 TEXTGRID = ".textgrid"
 _READABLE = (
@@ -122,9 +125,7 @@ def _annotated(
         names = " or ".join(path.name for path in grids)
         raise EvosynthError(f"{sound} could go with {names}; give the right one the recording's name.")
     tiers = read_tiers(grid)
-    chosen = [
-        tier for tier in choose_tiers(grid, tiers, selection.tier, selection.chosen_labels) if tier.intervals
-    ]
+    chosen = [tier for tier in selection.chosen_tiers(grid, tiers) if tier.intervals]
     info = audio_info(sound)
     first, last = min(tier.start for tier in tiers), max(tier.end for tier in tiers)
     # A part that Praat extracted with "preserve times" starts later than its WAV file, which starts at 0.
@@ -135,15 +136,21 @@ def _annotated(
             f"{grid} was not made on Praat's time axis for its MP3, so its times were moved by "
             f"{1000 * lag:+.0f} ms."
         )
-    elif abs(last - origin - info.duration) > MISMATCH:
-        remarks.notes.append(
-            f"{grid} ends at {last:.2f} s but its recording at {info.duration:.2f} s; do they match?"
-        )
 
     def moved(time: float) -> float:
         return round(min(max(time - origin + lag, 0.0), info.duration) if lag else time - origin, 6)
 
     channels = _channels(sound, tiers, chosen, lag - origin, info.channels)
+    excess = 0.0 if lag else info.duration - (last - origin)
+    if not _lines_up(sound, tiers, chosen, channels, origin, excess):
+        raise EvosynthError(
+            f"{grid} lasts {last - origin:.2f} s but its recording {info.duration:.2f} s, and its labels "
+            "do not line up with the sound; annotate this recording, or use the one that was annotated."
+        )
+    if abs(excess) > MISMATCH:
+        remarks.notes.append(
+            f"{grid} ends at {last:.2f} s but its recording at {info.duration:.2f} s; do they match?"
+        )
     tokens = []
     for tier in chosen:
         stem = f"{whole.id}_{tier.speaker}" if tier.speaker else whole.id
@@ -153,7 +160,8 @@ def _annotated(
         wanted = selection.chosen_labels(tier.labels)
         remarks.passed_over.update(label for label in tier.labels if label not in wanted)
         words, segments, marks = word_tier(tiers, tier), segment_tier(tiers, tier), stress_tier(tiers, tier)
-        stresses = vowel_stresses(tier.labels)
+        stresses = {} if selection.words else vowel_stresses(tier.labels)
+        phones = _phone_tier(tiers, tier) if selection.words else None
         for interval in tier.intervals:
             if interval.label in wanted:
                 middle = (interval.start + interval.end) / 2
@@ -166,7 +174,8 @@ def _annotated(
                     word=words.label_at(middle) if words else "",
                     previous=previous,
                     following=following,
-                    stress=(marks and marks.label_at(middle)) or stresses[interval.label],
+                    stress=(marks and marks.label_at(middle)) or stresses.get(interval.label, ""),
+                    segments=_within(phones, interval) if phones else (),
                     channel=channels[tier.name, tier.number],
                     start=moved(interval.start),
                     end=moved(interval.end),
@@ -175,9 +184,51 @@ def _annotated(
     if not tokens:
         labels = list(dict.fromkeys(label for tier in chosen for label in tier.labels))
         found = f"only {', '.join(repr(label[:20]) for label in labels[:8])}" if labels else "nor any other"
-        sought = "vowel label" if selection.labels is None else f"label that matches {selection.labels!r}"
+        sought = (
+            f"{selection.kind} label"
+            if selection.labels is None
+            else f"label that matches {selection.labels!r}"
+        )
         remarks.notes.append(f"{grid} has no {sought}, {found}; see --tier and --labels.")
     return tokens
+
+
+def _lines_up(
+    sound: Path,
+    tiers: Sequence[Tier],
+    chosen: Sequence[Tier],
+    channels: Mapping[tuple[str, int], int],
+    origin: float,
+    excess: float,
+) -> bool:
+    """Judged by the chosen speakers' vowels, whichever labels were asked for, or else by their words."""
+    vowels: list[tuple[Interval, int]] = []
+    others: list[tuple[Interval, int]] = []
+    for tier in chosen:
+        phones, channel = _phone_tier(tiers, tier) or tier, channels[tier.name, tier.number]
+        wanted = set() if word_tier(tiers, phones) is phones else vowel_labels(phones.labels)
+        for start, end, label in phones.intervals:
+            interval = Interval(start - origin, end - origin, label)
+            (vowels if label in wanted else others).append((interval, channel))
+    return lines_up(sound, vowels or others, excess, are_vowels=bool(vowels))
+
+
+def _phone_tier(tiers: Sequence[Tier], words: Tier) -> Tier | None:
+    own = [tier for tier in tiers if (tier.speaker, tier.number) == (words.speaker, words.number)]
+    phones = (tier for tier in own if is_phone_name(tier.kind))
+    return max(phones, key=lambda tier: len(tier.intervals), default=None)
+
+
+def _within(phones: Tier, word: Interval) -> tuple[Segment, ...]:
+    """The phones whose middles lie in the word, in seconds from its start."""
+    first, last = (
+        bisect.bisect(phones.intervals, time, key=lambda phone: (phone.start + phone.end) / 2)
+        for time in (word.start, word.end)
+    )
+    return tuple(
+        Segment(label, round(max(start - word.start, 0), 4), round(min(end, word.end) - word.start, 4))
+        for start, end, label in phones.intervals[first:last]
+    )
 
 
 def _channels(

@@ -5,23 +5,46 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from evosynth.analysis.audio import audio_info, read_audio
 from evosynth.analysis.measure import Measurement
+from evosynth.analysis.talkers import TalkerPrior
 from evosynth.common.errors import EvosynthError
 from evosynth.copysynth.defaults import TYPED_DURATION
 from evosynth.copysynth.target import Target
 from evosynth.corpus.columns import COLUMNS, TEXT_COLUMNS
+from evosynth.corpus.plan import Plan
 from evosynth.corpus.tasks import Analysis
-from evosynth.corpus.tokens import Token
+from evosynth.corpus.tokens import TOO_SHORT, Token
 from evosynth.results.table import target_cells
 
 TYPED = "typed"
 _LOW_PITCH = 50.0
+_NO_RECORDING = "The row names no file, and typed formants can be copied only by --method fit."
 Row = dict[str, Any]
+
+
+class Job(NamedTuple):
+    """A token that can be copied. Its `target` has no sound, so that a large corpus fits in memory."""
+
+    token: Token
+    target: Target
+    prior: TalkerPrior | None = None
+
+    def heard(self) -> Target:
+        """The target with its own sound and its label. Typed values can do without the sound."""
+        token, target = self.token, self.target.labelled(self.token.label)
+        where: Token | Measurement = target.measurement or token
+        if token.path is not None and where.start is not None and where.end is not None:
+            with suppress(EvosynthError, ValueError):
+                heard = target.with_sound(token.path, (where.start, where.end, where.channel))
+                if heard.audio and heard.audio.samples.std() > 0:
+                    return replace(heard, audio=replace(heard.audio, name=token.name))
+        return target
 
 
 def token_target(token: Token, analysis: Analysis | None) -> Target:
@@ -48,16 +71,38 @@ def token_target(token: Token, analysis: Analysis | None) -> Target:
     return replace(target, hertz=np.array(mixed, dtype=float))
 
 
-def with_recording(target: Target, token: Token) -> Target:
-    """Add the vowel's own sound, and its label. Typed values can do without the sound."""
-    target = target.labelled(token.label)
-    where: Token | Measurement = target.measurement or token
-    if token.path is not None and where.start is not None and where.end is not None:
-        with suppress(EvosynthError, ValueError):
-            heard = target.with_sound(token.path, (where.start, where.end, where.channel))
-            if heard.audio and heard.audio.samples.std() > 0:
-                return replace(heard, audio=replace(heard.audio, name=token.name))
-    return target
+def speech_job(token: Token) -> Job:
+    """For `copy`: the token's stretch, or else its whole recording. Raises with the token's reason."""
+    from evosynth.copysynth.utterance import LONGEST, SHORTEST  # It needs numba, which measuring does not.
+
+    if token.fault or token.path is None:
+        raise EvosynthError(token.fault or _NO_RECORDING)
+    try:
+        start, end = token.start or 0.0, audio_info(token.path).duration if token.end is None else token.end
+        if end - start > LONGEST:
+            raise EvosynthError(
+                f"{token.name} gives {end - start:.4g} s, and a copy takes up to {LONGEST:g} s; mark its "
+                "words or sentences in a TextGrid, or give their start and end in a table."
+            )
+        if 0 < round(end - start, 6) < SHORTEST:
+            raise EvosynthError(
+                f"{TOO_SHORT}: {1000 * (end - start):.4g} ms, and a copy needs {1000 * SHORTEST:g} ms."
+            )
+        audio = read_audio(token.path, start=start, end=end, channel=token.channel)
+    except (EvosynthError, ValueError) as error:
+        raise EvosynthError(token.explain(error)) from error
+    if not np.ptp(audio.samples):
+        raise EvosynthError(f"{token.name} is silent.")
+    token = replace(token, start=start, end=end, channel=audio.channel)
+    return Job(token, Target(token.id, np.full(4, np.nan), end - start))
+
+
+def require_copyable(job: Job, plan: Plan) -> None:
+    """Raise now what a worker would raise on every run."""
+    if plan.method == "glide" and job.target.measurement is None:
+        raise EvosynthError(_NO_RECORDING)
+    if plan.method != "copy":
+        job.target.as_asked(plan.settings.duration, None)
 
 
 def token_row(token: Token, out: Path) -> Row:
@@ -81,6 +126,8 @@ def target_row(target: Target, token: Token) -> Row:
     if found:
         row |= {name: getattr(found, name) for name in ("channel", "start", "end", "at", "confidence")}
         row["target_ceiling"] = found.ceiling
+    else:
+        row |= {name: getattr(token, name) for name in ("channel", "start", "end")}
     return row
 
 

@@ -1,34 +1,30 @@
 """A batch's folder: what is finished, and what became of results that no longer apply."""
 
 import csv
-import hashlib
 import io
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
 from evosynth import __version__
-from evosynth.analysis.measure import Measurement
 from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import EARLIER, PAGE, OutputFolder, reading, write_atomically, written_entries
 from evosynth.common.moves import all_or_none, files_under, free_name, is_taken, remove_emptied
 from evosynth.common.records import read_record, to_json
-from evosynth.corpus.tasks import Analysis, Fitted
+from evosynth.corpus.columns import MEASUREMENTS, TRACKS
+from evosynth.corpus.ledger import Ledger, content_digest
+from evosynth.corpus.tasks import Analysis, digest
 from evosynth.corpus.tokens import ascii_folder_name, folder_name
 from evosynth.results.table import TABLE, TARGET_COLUMNS
-from evosynth.voice.praat_files import speaker_text
-from evosynth.voice.speaker_files import read_speaker
-from evosynth.voice.speakers import Speaker
 
-TOKENS, SPEAKERS = "tokens", "speakers"
-SPARE_TABLE = "results-new.csv"
+TOKENS, SPEAKERS, ORIGINALS = "tokens", "speakers", "originals"
 _PRIVATE, _STAMP, _REPLACED = ".batch", ".token.json", "replaced"
 _JOURNAL = f"{_PRIVATE}/measurements.jsonl"
-ENTRIES = (TABLE, PAGE, TOKENS, SPEAKERS, EARLIER, _PRIVATE)
+ENTRIES = (TABLE, MEASUREMENTS, TRACKS, PAGE, TOKENS, SPEAKERS, ORIGINALS, EARLIER, _PRIVATE)
 _FORMAT = 2
 
 
@@ -38,12 +34,16 @@ class State(msgspec.Struct, kw_only=True):
     """The digest of the seed and the settings of the fits."""
     tables: list[str] = []
     """Digests of the last two tables written. Any other results.csv was edited."""
-    spare_table: str = ""
-    """The digest of `SPARE_TABLE`."""
     replaced: dict[str, str] = {}
     """The folders in earlier/ that go when this batch is whole, with the digest of the table in each."""
-    speakers: dict[str, str] = {}
-    """The digest of each Speaker file, by its name."""
+
+
+class Wanted(NamedTuple):
+    """Digests of a token's task, of its labels, and of its talker's body. With None, any body will do."""
+
+    key: str
+    labels: str | None
+    body: str | None
 
 
 class Stamp(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,6 +55,13 @@ class Stamp(msgspec.Struct, frozen=True, kw_only=True):
     sizes: dict[str, int]
     digests: dict[str, str] = {}
     """Format 1 has none, so its files cannot be told from edited ones, and are never deleted."""
+    labels: str | None = None
+    body: str | None = None
+    """Format 1 used neither, so its fits stand whatever these are."""
+
+    def answers(self, wanted: Wanted) -> bool:
+        pairs = zip((self.key, self.labels, self.body), wanted, strict=True)
+        return all(own == other or None in (own, other) for own, other in pairs)
 
 
 def token_folder(identifier: str) -> str:
@@ -77,7 +84,9 @@ class Store:
         self._state = _read_state(path)
         journal.seek(0)
         self._analyses = {analysis.key: analysis for analysis in _analyses_in(journal)}
-        self._speakers: dict[str, Speaker] = {}
+        self.ledger = Ledger(path, path / _PRIVATE / "written.jsonl", self.notes)
+        self._expected: set[tuple[str, ...]] = set()
+        self._last_table = ""
         journal.seek(max(journal.tell() - 1, 0))
         if journal.read(1) not in (b"", b"\n"):
             journal.write(b"\n")
@@ -89,50 +98,28 @@ class Store:
     def begin_fitting(self, fitting: str) -> None:
         if fitting != self._state.fitting:
             self.retire(self._token_folders())
-            self.retire_speakers()
             self._state.fitting = fitting
             self._save_state()
 
-    def speaker(self, talker: str) -> Speaker | None:
-        """As the file now has it, so that a user's own takes effect."""
-        if talker not in self._speakers and (path := self._speaker_file(talker)).is_file():
-            self._speakers[talker] = read_speaker(path)
-        return self._speakers.get(talker)
-
-    def add_speaker(self, talker: str, speaker: Speaker) -> None:
-        path, content = self._speaker_file(talker), speaker_text(speaker).encode()
-        path.parent.mkdir(exist_ok=True)
-        self._state.speakers[path.name] = _digest(content)
-        self._save_state()
-        write_atomically(path, content)
-
-    def retire_speakers(self) -> None:
-        """Each fit has a copy of its Speaker, so only a file that was edited needs keeping."""
-        for name, digest in self._state.speakers.items():
-            _delete_unchanged(path := self.path / SPEAKERS / name, digest)
-            if path.is_file():
-                kept = free_name(self.path / EARLIER / name)
-                kept.parent.mkdir(exist_ok=True)
-                path.rename(kept)
-                self.notes.append(f"The edited {path} is kept as {kept}.")
-        self._state.speakers = {}
-
-    def _speaker_file(self, talker: str) -> Path:
-        return self.path / SPEAKERS / f"{folder_name(talker)}.Speaker"
-
     def retire(self, folders: list[Path]) -> None:
-        """Move fits to earlier/ with a copy of their table, where they stay until `finish`."""
-        if not folders:
+        """Move fits and bodies to earlier/ with a copy of their table, where they stay until `finish`."""
+        speakers = [name for name in self.ledger.names(SPEAKERS) if (self.path / name).is_file()]
+        if not folders and not speakers:
             return
         place, table = free_name(self.path / EARLIER / _REPLACED), self.path / TABLE
         place.mkdir(parents=True)
         content = table.read_bytes() if table.is_file() else b""
         if content:
             write_atomically(place / TABLE, content)
-        self._state.replaced[place.name] = _digest(content) if _digest(content) in self._state.tables else ""
+        self._state.replaced[place.name] = (
+            content_digest(content) if content_digest(content) in self._state.tables else ""
+        )
         self._save_state()
         for folder in folders:
             self._move_fit(folder, place / folder.relative_to(self.path))
+        with all_or_none() as move:
+            for name in speakers:
+                move(self.path / name, place / name)
 
     def finish(self) -> None:
         """The batch is whole, so delete the files that it replaces, if they are as evosynth wrote them."""
@@ -142,10 +129,12 @@ class Store:
             files = {place / TABLE: self._state.replaced.pop(place.name)}
             for path in place.glob(f"*/*/{_STAMP}"):
                 if (stamp := _read_stamp(path.parent)) and stamp.digests:
-                    files |= {path.parent / name: digest for name, digest in stamp.digests.items()}
+                    files |= {path.parent / name: written for name, written in stamp.digests.items()}
                     path.unlink()
-            for file, digest in files.items():
-                _delete_unchanged(file, digest)
+            for file, written in files.items():
+                _delete_unchanged(file, written)
+            for name in self.ledger.names(SPEAKERS):
+                self.ledger.discard(name, within=place)
             remove_emptied(files, self.path)
             if place.exists():
                 self.notes.append(f"Earlier files that you may have edited are kept in {place}.")
@@ -160,29 +149,29 @@ class Store:
             self._journal.write(msgspec.json.encode(analysis) + b"\n")
             self._journal.flush()
 
-    def fitted_row(self, identifier: str, key: str) -> dict[str, Any] | None:
-        """The row of a whole folder that answers `key`, brought back from earlier/ if it is there."""
+    def find_fit(self, identifier: str, wanted: Wanted) -> Stamp | None:
+        """That of a whole folder that answers, brought back from earlier/ if it is there."""
         for name in _folder_names(identifier):
             folder = self.path / TOKENS / name
-            if (row := _whole_row(folder, key)) is not None:
-                return row
+            if stamp := _whole_stamp(folder, wanted):
+                return stamp
             self._put_aside(folder)
-            aside = self._aside(folder, key)
-            if (row := _whole_row(aside, key)) is not None:
-                self._move_fit(aside, folder)
-                return row
+            for aside in (self._aside(folder, wanted), self._aside(folder, Wanted(wanted.key, None, None))):
+                if stamp := _whole_stamp(aside, wanted):
+                    self._move_fit(aside, folder)
+                    return stamp
         return None
 
-    def add_fit(self, fitted: Fitted) -> None:
+    def add_fit(self, identifier: str, wanted: Wanted, row: dict[str, Any], files: dict[str, bytes]) -> None:
         stage = self.path / _PRIVATE / "partial"
         shutil.rmtree(stage, ignore_errors=True)
-        sizes = {name: len(content) for name, content in fitted.files.items()}
-        digests = {name: _digest(content) for name, content in fitted.files.items()}
-        stamp = to_json(Stamp(key=fitted.key, row=fitted.row, sizes=sizes, digests=digests))
-        for name, content in (fitted.files | {_STAMP: stamp}).items():
+        sizes = {name: len(content) for name, content in files.items()}
+        digests = {name: content_digest(content) for name, content in files.items()}
+        stamp = to_json(Stamp(**wanted._asdict(), row=row, sizes=sizes, digests=digests))
+        for name, content in (files | {_STAMP: stamp}).items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(stage / name, content)
-        self._move_fit(stage, self.path / token_folder(fitted.identifier))
+        self._move_fit(stage, self.path / token_folder(identifier))
 
     def keep_only(self, identifiers: Iterable[str]) -> None:
         names = {name for identifier in identifiers for name in _folder_names(identifier)}
@@ -190,51 +179,73 @@ class Store:
             if folder.name not in names:
                 self._put_aside(folder)
 
+    def expect(self, table: bytes) -> None:
+        """Name the targets as measured. A glide's row will have others, and yet nothing is lost by that."""
+        self._expected = _targets(table)
+
     def write_table(self, content: bytes, *, is_last: bool) -> None:
-        """Replace results.csv. Windows forbids that while a spreadsheet has it open."""
-        spare = self.path / SPARE_TABLE
+        self._renew(TABLE, content, self._replace_table, is_last=is_last)
+
+    def write_file(self, name: str, content: bytes) -> None:
+        self._renew(name, content, lambda content: self.ledger.write(name, content), is_last=True)
+
+    def write_page(self, write: Callable[[Path], None]) -> list[str]:
+        """Returns the notes that came too late to be on it."""
+        count, draft = len(self.notes), self.path / _PRIVATE / PAGE
+        write(draft)
+        self.write_file(PAGE, draft.read_bytes())
+        draft.unlink()
+        return self.notes[count:]
+
+    def _renew(self, name: str, content: bytes, replace: Callable[[bytes], None], *, is_last: bool) -> None:
+        """Windows forbids replacing a file while a spreadsheet has it open."""
+        spare = name.replace(".", "-new.")
         with suppress(PermissionError):
-            _delete_unchanged(spare, self._state.spare_table)
+            self.ledger.discard(spare)
         try:
-            self._replace_table(content)
+            replace(content)
         except PermissionError:
             if is_last:
-                spare, self._state.spare_table = free_name(spare), _digest(content)
-                self._save_state()
-                write_atomically(spare, content)
+                spare = free_name(self.path / spare).name
+                self.ledger.write(spare, content)
                 self.notes.append(
-                    f"{self.path / TABLE} is open in another program and out of date; the results are in "
-                    f"{spare}. Close it and run the same command again to renew it."
+                    f"{self.path / name} is open in another program and out of date; the results are in "
+                    f"{self.path / spare}. Close it and run the same command again to renew it."
                 )
 
     def _replace_table(self, content: bytes) -> None:
-        """A table that was edited, or has targets that this one lacks, is kept."""
+        """A table that was edited, or has targets that this run lacks, is kept."""
         path = self.path / TABLE
         old = path.read_bytes() if path.is_file() else content
-        if old != content:
-            is_edited = _digest(old) not in self._state.tables
-            kept = self.path / EARLIER / f"results-{_digest(old)[:8]}.csv"
-            if is_edited or not _targets(old) <= _targets(content):
+        if old != content and content_digest(old) != self._last_table:
+            is_edited = content_digest(old) not in self._state.tables
+            kept = self.path / EARLIER / f"results-{content_digest(old)[:8]}.csv"
+            if is_edited or not _targets(old) <= _targets(content) | self._expected:
                 if not (kept.is_file() and kept.read_bytes() == old):
                     kept = free_name(kept)
                     kept.parent.mkdir(exist_ok=True)
                     write_atomically(kept, old)
                 note = f"The {'edited' if is_edited else 'earlier'} {TABLE} is kept as {kept}."
                 self.notes += [] if note in self.notes else [note]
-        self._state.tables = [_digest(old), _digest(content)]
+                for name in () if is_edited else (MEASUREMENTS, TRACKS):
+                    self.ledger.put_aside(name)
+        self._state.tables = [content_digest(old), content_digest(content)]
         self._save_state()
         write_atomically(path, content)
+        self._last_table = content_digest(content)
 
     def _token_folders(self) -> list[Path]:
         return [stamp.parent for stamp in self.path.glob(f"{TOKENS}/*/{_STAMP}")]
 
-    def _aside(self, folder: Path, key: str) -> Path:
+    def _aside(self, folder: Path, task: Wanted) -> Path:
+        key = task.key if task.labels is None else digest(*task)
         return self.path / EARLIER / f"{folder.name}.{key[:8]}"
 
     def _put_aside(self, folder: Path) -> None:
         if (folder / _STAMP).exists():
             stamp = _read_stamp(folder)
-            aside = self._aside(folder, stamp.key if stamp else "damaged")
+            task = Wanted(stamp.key, stamp.labels, stamp.body) if stamp else Wanted("damaged", None, None)
+            aside = self._aside(folder, task)
             while aside.exists():
                 aside = aside.with_name(f"{aside.name}+")
             self._move_fit(folder, aside)
@@ -273,7 +284,7 @@ def open_store(
     inputs: Iterable[Path] = (),
 ) -> Iterator[Store]:
     """Refuse at once if `out` holds other work. `fitting` is None when nothing will be fitted."""
-    for name in {TOKENS, SPEAKERS, EARLIER} - written_entries(out):
+    for name in {TOKENS, SPEAKERS, ORIGINALS, EARLIER} - written_entries(out):
         if (out / name).exists():
             raise EvosynthError(f"{out / name} already exists and is not evosynth's; choose another --out.")
     with reading(()):  # A corpus may hold its own results, so only its files count as inputs.
@@ -294,7 +305,6 @@ def open_store(
             if not folder.resumes:
                 stamps = (stamp for name in (TOKENS, EARLIER) for stamp in out.glob(f"{name}/*/{_STAMP}"))
                 store.retire([stamp.parent for stamp in stamps])
-                store.retire_speakers()
             if folder.begun_by != __version__:
                 store.notes.append(
                     f"Tokens that evosynth {folder.begun_by} finished are kept; --overwrite does all again."
@@ -302,10 +312,10 @@ def open_store(
             yield store
 
 
-def stored_measurements(out: Path) -> list[Measurement]:
-    """All that the batch in `out` has made; none if there is no batch."""
+def stored_measurements(out: Path) -> list[Analysis]:
+    """All that the batch in `out` has made, in order; none if there is no batch."""
     with suppress(OSError), (out / _JOURNAL).open("rb") as journal:
-        return [analysis.measurement for analysis in _analyses_in(journal) if analysis.measurement]
+        return [analysis for analysis in _analyses_in(journal) if analysis.measurement]
     return []
 
 
@@ -331,22 +341,18 @@ def _read_stamp(folder: Path) -> Stamp | None:
         return None
 
 
-def _whole_row(folder: Path, key: str) -> dict[str, Any] | None:
+def _whole_stamp(folder: Path, wanted: Wanted) -> Stamp | None:
     stamp = _read_stamp(folder)
     with suppress(OSError):
-        if stamp and stamp.key == key:
+        if stamp and stamp.answers(wanted):
             is_whole = all((folder / name).stat().st_size == size for name, size in stamp.sizes.items())
-            return stamp.row if is_whole else None
+            return stamp if is_whole else None
     return None
 
 
-def _delete_unchanged(file: Path, digest: str) -> None:
-    if file.is_file() and _digest(file.read_bytes()) == digest:
+def _delete_unchanged(file: Path, written: str) -> None:
+    if file.is_file() and content_digest(file.read_bytes()) == written:
         file.unlink()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:24]
 
 
 def _targets(table: bytes) -> set[tuple[str, ...]]:
@@ -356,6 +362,6 @@ def _targets(table: bytes) -> set[tuple[str, ...]]:
         return {
             (row["id"].removeprefix("'"), *(row[name] for name in TARGET_COLUMNS))
             for row in rows
-            if row[TARGET_COLUMNS[0]]
+            if row[TARGET_COLUMNS[1]]
         }
     return set()

@@ -1,13 +1,9 @@
-"""What a worker does for one token. Tasks hold samples and values, and never a path."""
+"""What a worker does to measure one token. Tasks hold samples and values, and never a path."""
 
 import hashlib
-import importlib
-import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -17,18 +13,10 @@ from evosynth.analysis.measure import Measurement, summarise_token
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
 from evosynth.analysis.vowel import Choices, needed_span
 from evosynth.common.errors import EvosynthError
-from evosynth.copysynth.settings import FitSettings, Run
-from evosynth.copysynth.target import Target
-from evosynth.results.result import FitResult
-from evosynth.results.table import result_row
-from evosynth.voice.muscles import settings_to_genes
 
 JOURNAL_FORMAT = 2
-ORIGINAL = "original.wav"
 _MARGIN = 0.1  # seconds, so that rounding never makes a clip shorter than what `measure` looks at
 _MARK_VOWELS = "mark its vowels in a TextGrid of the same name, or give their start and end in a table"
-
-Writer = Callable[[FitResult, Path], None]
 
 
 class Analysis(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -69,28 +57,6 @@ class MeasureTask:
         return digest(self.choices, self.prior, self.is_first_pass, *self.clips, *kept)
 
 
-@dataclass(frozen=True)
-class FitTask:
-    identifier: str
-    folder: str
-    key: str
-    target: Target
-    settings: FitSettings
-    seed: int
-    write: Writer
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A token's row and the files of its folder by relative path, or the `reason` why there are none."""
-
-    identifier: str
-    key: str
-    row: dict[str, Any]
-    files: dict[str, bytes]
-    reason: str = ""
-
-
 def digest(*parts: object) -> str:
     """Identify a piece of work by everything that decides its result."""
     hasher = hashlib.sha256()
@@ -126,41 +92,13 @@ def run_measuring(task: MeasureTask) -> Analysis:
     except Exception as error:
         return answer(
             measurement=kept,
-            reason="" if kept else _reason(error),
+            reason="" if kept else failure_reason(error),
             passing=not isinstance(error, EvosynthError),
         )
     return answer(measurement=kept or found, details=details)
 
 
-def load_synthesiser(compiles: bool) -> None:
-    """Import the search. If `compiles`, also run each of its compiled loops once."""
-    importlib.import_module("evosynth.copysynth.fit")
-    if compiles:
-        from evosynth.copysynth.fit import fit
-
-        genes = settings_to_genes((result := fit((120, 500, 1500, 2500), generations=0, jobs=1)).genes)
-        importlib.import_module("evosynth.voice.shape").outline(genes, result.speaker)
-
-
-def run_fitting(task: FitTask) -> Fitted:
-    from evosynth.copysynth.fit import fit_target
-
-    try:
-        result = fit_target(task.target, task.settings, Run(task.seed))
-        with tempfile.TemporaryDirectory(prefix="evosynth-") as scratch:
-            task.write(result, Path(scratch))
-            paths = sorted(path for path in Path(scratch).rglob("*") if path.is_file())
-            files = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths}
-    except Exception as error:
-        return Fitted(task.identifier, task.key, {}, {}, _reason(error))
-    if result.original:
-        files[ORIGINAL] = result.original
-    return Fitted(
-        task.identifier, task.key, result_row(result, identifier=task.identifier, folder=task.folder), files
-    )
-
-
-def _reason(error: Exception) -> str:
+def failure_reason(error: Exception) -> str:
     """One token must never stop the rest, so even a fault of evosynth's own becomes its reason."""
     if isinstance(error, EvosynthError):
         return str(error)

@@ -5,23 +5,30 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from evosynth.analysis.details import Details
 from evosynth.analysis.labels import matching_labels, user_pattern, vowel_labels
 from evosynth.analysis.measure import Measurement
-from evosynth.common.errors import require_between
+from evosynth.analysis.textgrids import Tier, choose_tiers, word_tier
+from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.folders import printable
+from evosynth.results.result import Segment
 
 TOO_SHORT = "Too short"
 _SYMBOL_CATEGORY = re.compile("L.|M.|N.|Sk")  # letters, diacritics, digits and tone letters
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,59}")
+# What aligners write between words: pauses, breaths, laughter and other noises.
+_NO_WORD = re.compile(
+    r"sil|sp|spn|pau|<.*>|\{.*\}|\[(laughter|noise|silence|bracketed)\]|\W+|_", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Token:
-    """One vowel of a corpus. `name` is its recording's path as the user knows it."""
+    """One vowel, word or sentence of a corpus. `name` is its recording's path as the user knows it."""
 
     id: str
     path: Path | None = None
@@ -34,6 +41,8 @@ class Token:
     """The labels of the segments on either side. They are empty at a pause, and where they are not known."""
     stress: str = ""
     """As the input gives it; from a label, "1" is primary, "2" secondary and "0" none."""
+    segments: tuple[Segment, ...] = ()
+    """The phones within a word, in seconds from its start."""
     channel: int | None = None
     start: float | None = None
     end: float | None = None
@@ -41,7 +50,8 @@ class Token:
     typed: tuple[float | None, ...] = (None, None, None, None)
     """Those of F0–F3 that are given, and so not measured."""
     measured: Measurement | None = None
-    """The measurement behind a row of an earlier results.csv that was left as it was."""
+    details: Details | None = None
+    """What lay behind a row of an earlier results.csv that was left as it was."""
     flags: tuple[str, ...] = ()
     confidence: float | None = None
     """Those in an earlier results.csv, if it was parted from its measurements."""
@@ -74,7 +84,7 @@ class Corpus:
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """The options of `batch` that say which tokens there are."""
+    """The options of `batch` that say which tokens there are. With `words`, they are not vowels."""
 
     tier: str | None = None
     labels: str | None = None
@@ -82,6 +92,7 @@ class Selection:
     channel: int | None = None
     min_duration: float = 0.05
     use_formants: bool | None = None
+    words: bool = False
 
     def __post_init__(self) -> None:
         require_between("--min-duration in seconds", self.min_duration, 0, 5)
@@ -90,7 +101,21 @@ class Selection:
         user_pattern("--labels", self.labels or "")
         user_pattern("--talker", self.talker or "")
 
+    @property
+    def kind(self) -> str:
+        return "word" if self.words else "vowel"
+
+    def chosen_tiers(self, grid: Path, tiers: Sequence[Tier]) -> list[Tier]:
+        if not self.words or self.tier is not None:
+            return choose_tiers(grid, tiers, self.tier, self.chosen_labels)
+        if chosen := [tier for tier in tiers if word_tier(tiers, tier) is tier]:
+            return chosen
+        names = ", ".join(repr(tier.name) for tier in tiers) or "none"
+        raise EvosynthError(f"{grid} has no tier of words; choose with --tier from {names}.")
+
     def chosen_labels(self, labels: Iterable[str]) -> set[str]:
+        if self.labels is None and self.words:
+            return {label for label in labels if not _NO_WORD.fullmatch(label)}
         if self.labels is None:
             return vowel_labels(labels)
         return matching_labels(labels, user_pattern("--labels", self.labels))
@@ -98,7 +123,9 @@ class Selection:
     def passed_over(self, counts: Counter[str]) -> list[str]:
         """A note of the labels that gave no token, so that vowels in an unknown alphabet cannot vanish."""
         listed = ", ".join(f"{label[:20] or '(empty)'} ×{count}" for label, count in counts.most_common())
-        cause = "not taken for vowels (see --labels)" if self.labels is None else "not matched by --labels"
+        cause = (
+            f"not taken for {self.kind}s (see --labels)" if self.labels is None else "not matched by --labels"
+        )
         return [printable(f"Labels passed over, as {cause}: {' '.join(listed.split())}")] if counts else []
 
     def apply(self, token: Token) -> Token:
@@ -151,6 +178,23 @@ def folder_name(identifier: str) -> str:
     )
     stem = _shortened(letters)
     return identifier if stem == identifier else _with_digest(stem, identifier)
+
+
+def talker_file_names(talkers: Collection[str]) -> dict[str, str]:
+    """Like `folder_name`, but with capitals and spaces kept, unless two talkers differ only in case.
+
+    >>> talker_file_names(["Ann Lee", "a/b"])
+    {'Ann Lee': 'Ann Lee', 'a/b': 'a_b~c14cddc033'}
+    """
+    folded = {talker: talker.casefold().replace(" ", "_") for talker in talkers}
+    counts = Counter(talker.casefold() for talker in talkers)
+
+    def name(talker: str) -> str:
+        if counts[talker.casefold()] > 1:
+            return _with_digest(folder_name(folded[talker]).partition("~")[0], talker)
+        return talker if folder_name(folded[talker]) == folded[talker] else folder_name(talker)
+
+    return {talker: name(talker) for talker in talkers}
 
 
 def ascii_folder_name(identifier: str) -> str:

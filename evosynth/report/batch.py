@@ -1,29 +1,37 @@
 """`batch`: a corpus in, and a folder with a table, the copies and a page out."""
 
+from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
 from evosynth.analysis.vowel import Choices
-from evosynth.common.folders import printable
+from evosynth.common.errors import EvosynthError
+from evosynth.common.folders import PAGE, printable
 from evosynth.common.types import AnyPath
 from evosynth.copysynth import defaults
-from evosynth.copysynth.settings import FitSettings, Run, SearchOptions
-from evosynth.corpus.run import BatchResult, Plan, run_batch
+from evosynth.copysynth.settings import Run, SearchOptions
+from evosynth.corpus.plan import SETTINGS, Method, Plan
+from evosynth.corpus.run import BatchResult, run_batch
 from evosynth.corpus.tokens import Selection
 from evosynth.report.batch_page import write_batch_page
 from evosynth.results.result import FitResult
+
+_UNSUITED = {"fit": (), "glide": ("use_formants",), "copy": ("use_formants", "point", "duration", "ceiling")}
 
 
 def batch(
     source: AnyPath,
     out: AnyPath,
     *,
+    method: Method = "fit",
     tier: str | None = None,
     labels: str | None = None,
     talker: str | None = None,
     min_duration: float = 0.05,
     use_formants: bool | None = None,
     measure_only: bool = False,
+    point: float | None = None,
     channel: int | None = None,
     ceiling: float | None = None,
     pitch_floor: float | None = None,
@@ -35,7 +43,7 @@ def batch(
     overwrite: bool = False,
     **options: Unpack[SearchOptions],
 ) -> BatchResult:
-    """Measure and fit every vowel of a folder or a table, into the folder `out`.
+    """Measure and copy every token of a folder or a table, into the folder `out`.
 
     The options are those of the command; see docs/batch.md. Results are written as they finish, and the same
     call again does only what is missing.
@@ -44,30 +52,58 @@ def batch(
     {'matched': 41, 'approximate': 2, 'failed': 5}
     """
     seed, jobs, progress = Run.of(options)
+    _require_suited(
+        method, use_formants=use_formants or None, point=point, duration=duration, ceiling=ceiling
+    )
+    settings = SETTINGS[method].of(options, duration=duration, ceiling=ceiling, articulations=articulations)
+    speaker = options.get("speaker")
+    is_in_file = isinstance(speaker, str | PathLike) and not isinstance(settings.speaker, str)
     plan = Plan(
+        method=method,
         selection=Selection(
             tier=tier,
             labels=labels,
             talker=talker,
             channel=channel,
             min_duration=min_duration,
-            use_formants=use_formants,
+            use_formants=use_formants if method == "fit" else False,
+            words=method == "copy",
         ),
         fixed=Choices(
-            ceiling=_float(ceiling), pitch_floor=_float(pitch_floor), pitch_ceiling=_float(pitch_ceiling)
+            ceiling=_float(ceiling),
+            pitch_floor=_float(pitch_floor),
+            pitch_ceiling=_float(pitch_ceiling),
+            point=point,
         ),
-        settings=FitSettings.of(options, duration=duration, ceiling=ceiling, articulations=articulations),
+        settings=settings,
         seed=seed,
         measure_only=measure_only,
         timeout=timeout,
         write=_write_token,
+        inputs=(Path(str(speaker)),) if is_in_file else (),
     )
     source = Path(source)
-    result = run_batch(
-        source, Path(out), plan, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=progress
+    page = partial(
+        write_batch_page, name=printable(source.resolve().name), method=method, limits=settings.limits
     )
-    write_batch_page(result, name=printable(source.resolve().name), limits=plan.settings.limits)
-    return result
+    return run_batch(
+        source,
+        Path(out),
+        plan,
+        write_page=page,
+        jobs=jobs,
+        scheduler=scheduler,
+        overwrite=overwrite,
+        progress=progress,
+    )
+
+
+def _require_suited(method: str, **given: object) -> None:
+    if method not in SETTINGS:
+        raise EvosynthError(f"There is no method {method!r}; choose fit, glide or copy.")
+    for name in _UNSUITED[method]:
+        if given[name] is not None:
+            raise EvosynthError(f"--{name.replace('_', '-')} does not apply to --method {method}.")
 
 
 def _float(value: float | None) -> float | None:
@@ -75,7 +111,7 @@ def _float(value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _write_token(result: FitResult, folder: Path) -> None:
+def _write_token(result: FitResult, folder: Path, about: dict[str, str]) -> None:
     from evosynth.report.fit import write_fit  # It needs numba, which measuring does not.
 
-    write_fit(result, folder)
+    write_fit(result, folder, back=f"../../{PAGE}", about=about)

@@ -1,7 +1,8 @@
-"""The page of a batch: a vowel chart for each talker, and the list of tokens."""
+"""The page of a batch: a vowel chart and a body for each talker, and the list of tokens."""
 
 import math
 from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
@@ -11,16 +12,16 @@ import pandas as pd
 from evosynth.analysis.measure import FLAGS
 from evosynth.common.folders import PAGE
 from evosynth.common.types import Floats
-from evosynth.common.workers import SETUP_TIMEOUT, parallel_map
 from evosynth.corpus.columns import COLUMNS
+from evosynth.corpus.normalising import vowel_names
+from evosynth.corpus.plan import Method
 from evosynth.corpus.rows import TYPED
 from evosynth.corpus.run import BatchResult
-from evosynth.corpus.tasks import ORIGINAL
 from evosynth.corpus.tokens import TOO_SHORT
 from evosynth.evolution.limits import Limits
+from evosynth.report.batch_bodies import talker_bodies
 from evosynth.report.charts import Chart, vowel_chart
 from evosynth.report.page import write_page
-from evosynth.results.folder import WAV
 from evosynth.results.table import TARGET_COLUMNS
 
 _MOST_SYMBOLS = 30
@@ -48,18 +49,21 @@ class TalkerChart:
         return self.chart.points(f2, f1)
 
 
-def write_batch_page(result: BatchResult, *, name: str, limits: Limits) -> None:
-    table = _doubtful_first(result.table)
-    regions = _regions(table, limits)
+def write_batch_page(result: BatchResult, path: Path, *, name: str, method: Method, limits: Limits) -> None:
+    table = _doubtful_first(result.table, result.measurements["original"])
+    bodies = talker_bodies(table, result.folder, limits)
+    regions = {talker: body.region for talker, body in bodies.items()}
+    if method == "copy":  # The medians of a word are no vowel.
+        table[list(TARGET_COLUMNS[1:])] = np.nan
     talkers = {talker: index for index, talker in enumerate(sorted(set(table["talker"])))}
-    tokens = [_listed(row, result) for row in table.itertuples()]
+    tokens = [_listed(row) for row in table.itertuples()]
     fields = {name for token in tokens for name, value in token.items() if value not in ("", None)}
     charts = [
         _talker_chart(str(talker), talkers[talker], rows, regions.get(str(talker), np.empty((0, 2))))
         for talker, rows in table.dropna(subset="target_f1").groupby("talker")
     ]
     write_page(
-        result.folder / PAGE,
+        path,
         "batch.html",
         name=name,
         counts=result.counts,
@@ -68,6 +72,9 @@ def write_batch_page(result: BatchResult, *, name: str, limits: Limits) -> None:
         notes=result.notes[:_MOST_NOTES],
         more_notes=max(0, len(result.notes) - _MOST_NOTES),
         charts=charts,
+        bodies=[(talker, talkers[talker], body) for talker, body in bodies.items()],
+        method=method,
+        distance=table["spectral_distance"].median() if "distance" in fields else None,
         talkers=list(talkers),
         tokens=tokens,
         fields=fields | {"reason"},
@@ -75,7 +82,7 @@ def write_batch_page(result: BatchResult, *, name: str, limits: Limits) -> None:
     )
 
 
-def _doubtful_first(table: pd.DataFrame) -> pd.DataFrame:
+def _doubtful_first(table: pd.DataFrame, originals: "pd.Series[str]") -> pd.DataFrame:
     """Faults, doubtful targets, poor copies, flagged tokens, the rest, and last those skipped as short."""
     flags = table["flags"].str.split().map(set)
     is_skipped = table["reason"].str.startswith(TOO_SHORT)
@@ -90,50 +97,27 @@ def _doubtful_first(table: pd.DataFrame) -> pd.DataFrame:
         [5, 0, 1, 2, 3],
         4,
     )
-    own = table[list(COLUMNS)].assign(rank=rank, is_doubtful=rank <= 2)
+    own = table[list(COLUMNS)].assign(rank=rank, is_doubtful=rank <= 2, original=originals)
     return own.sort_values(["rank", "confidence", "error"], ascending=[True, True, False], ignore_index=True)
-
-
-def _regions(table: pd.DataFrame, limits: Limits) -> dict[str, Floats]:
-    """The reachable region of each talker who has a copy."""
-
-    def find(size_ranges: list[tuple[float, float]]) -> list[Floats]:
-        from evosynth.corpus.reach import reachable_outlines
-
-        return reachable_outlines(limits, size_ranges)
-
-    sizes = table.groupby("talker")["speaker_size"].agg(["min", "max"]).dropna()
-    if sizes.empty:
-        return {}
-    # In a worker, which has numba loaded already. Here it would take another second and 200 MB.
-    (outlines,) = parallel_map(find, [sizes.to_numpy().tolist()], jobs=1, timeout=SETUP_TIMEOUT)
-    return dict(zip(sizes.index, outlines, strict=True))
 
 
 def _talker_chart(name: str, index: int, rows: pd.DataFrame, region: Floats) -> TalkerChart:
     f1, f2 = (np.outer(rows[[f"target_f{n}", f"f{n}"]], (0.93, 1.07)) for n in (1, 2))
     marks = list(rows[_PLOTTED].itertuples())
     labelled = rows[rows["label"] != ""]
-    vowels = labelled["label"].str.replace(r"(?<=[A-Z]{2})[0-2]$", "", regex=True)
+    vowels = vowel_names(labelled["label"])
     centres = labelled.groupby(vowels)[["target_f1", "target_f2"]].median()
     commonest = centres.loc[vowels.value_counts().index[:_MOST_SYMBOLS]]
     symbols = [(str(label)[:12], first, second) for label, first, second in commonest.itertuples()]
     return TalkerChart(name, index, vowel_chart(f1, f2), region, marks[::-1], symbols)
 
 
-def _listed(row: Any, result: BatchResult) -> dict[str, object]:
+def _listed(row: Any) -> dict[str, object]:
     """A token as the page's script wants it. Addresses are quoted, so a name cannot become a scheme."""
 
     def number(value: float, digits: int | None = None) -> float | None:
         return round(value, digits) if math.isfinite(value) else None
 
-    folder = row.wav.removesuffix(WAV)
-    if folder and (result.folder / folder / ORIGINAL).exists():
-        original = quote(folder + ORIGINAL)
-    elif row.file and math.isfinite(row.start + row.end):
-        original = f"./{quote(row.file)}#t={row.start:.3f},{row.end:.3f}"
-    else:
-        original = ""
     return {
         **{
             name: getattr(row, name)
@@ -141,9 +125,10 @@ def _listed(row: Any, result: BatchResult) -> dict[str, object]:
         },
         **{name.removeprefix("target_"): number(getattr(row, name)) for name in TARGET_COLUMNS},
         "error": number(100 * row.error, 2),
+        "distance": number(row.spectral_distance, 1),
         "confidence": number(row.confidence, 2),
         "doubtful": bool(row.is_doubtful),
-        "original": original,
+        "original": quote(row.original),
         "copy": quote(row.wav),
-        "page": quote(folder + PAGE) if folder else "",
+        "page": quote(str(PurePosixPath(row.wav).with_name(PAGE))) if row.wav else "",
     }

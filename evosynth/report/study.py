@@ -28,7 +28,7 @@ def study_folder(out: AnyPath, plan: StudyPlan, *, overwrite: bool) -> OutputFol
         for name, settings in plan.configurations.items()
     }
     request = {"configurations": identities, "seeds": plan.seeds}
-    return OutputFolder(out, request, overwrite=overwrite, names=ENTRIES)
+    return OutputFolder(out, request, overwrite=overwrite, names=ENTRIES, inputs=plan.recordings)
 
 
 def save_study(study: Study, out: AnyPath, *, overwrite: bool = False) -> None:

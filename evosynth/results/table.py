@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from evosynth.analysis.likeness import VoiceQuality
 from evosynth.common.types import Floats
 from evosynth.results.result import FitResult
 from evosynth.voice.muscles import MUSCLES
@@ -16,10 +17,20 @@ COLUMNS = (
     "id", "status", "reason", *TARGET_COLUMNS, *ACHIEVED_COLUMNS, "wav", *ERROR_COLUMNS, "flags",
     "ceiling", "speaker", "speaker_size", *MUSCLES,
 )  # fmt: skip
+_VOICES = [(side, name) for name in VoiceQuality.__struct_fields__ for side in ("original", "copy")]
+LIKENESS_COLUMNS = ("spectral_distance", *(f"{side}_{name}" for side, name in _VOICES))
+"""In decibels, for copies of recordings."""
 
 
 def target_cells(hertz: Floats) -> dict[str, object]:
     return dict(zip(TARGET_COLUMNS, hertz.round(2).tolist(), strict=True))
+
+
+def likeness_cells(result: FitResult) -> dict[str, object]:
+    if (found := result.likeness) is None:
+        return {}
+    values = (found.distance, *(getattr(getattr(found, side), name) for side, name in _VOICES))
+    return dict(zip(LIKENESS_COLUMNS, values, strict=True))
 
 
 def result_row(result: FitResult, *, identifier: str, folder: str) -> dict[str, object]:

@@ -1,8 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
 from evosynth.common.folders import OutputFolder
+from evosynth.common.shipped import shipped_folder
 
 QUICK = ["--generations", 0, "--duration", 0.1, "--jobs", 1]
 
@@ -37,3 +39,13 @@ def test_a_folder_named_after_a_target_or_a_speaker_is_no_input(cli, out):
         (stage / "result.json").touch()
     brief = ["--population", 2, "--generations", 0, "--duration", 0.2, "--jobs", 1]
     assert cli("ga", "man-aa", "--speaker", "male", "--out", out, "--overwrite", *brief).status == 0
+
+
+def test_a_study_does_not_replace_a_recording_that_its_file_names(refusal):
+    with OutputFolder("out", "earlier").staged() as stage:
+        (stage / "runs").mkdir()
+        shutil.copy(shipped_folder("targets") / "es-a.ogg", stage / "runs/a.ogg")
+    Path("study.toml").write_text('targets = [{ file = "out/runs/a.ogg" }]\n[configurations.one]\n')
+    assert "would replace the input out/runs/a.ogg" in refusal(
+        "study", "study.toml", "--out", "out", "--overwrite"
+    ).replace("\\", "/")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.signal import lfilter
 
 from evosynth.common.shipped import shipped_folder
 
@@ -50,5 +51,19 @@ def annotate():
         head = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", start, edges[-1], "<exists>"]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("\n".join(map(str, [*head, len(tiers), *lines, ""])), encoding=encoding)
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def whisper(vowels):
+    """Write 0.5 s of a vowel whose source is noise, and then a voiced one."""
+
+    def write(path):
+        samples = np.random.default_rng(0).normal(size=RATE // 2)
+        for hz in (500, 1700, 2600, 3600, 4600, 5600, 6600, 7500):
+            radius = np.exp(-np.pi * (40 + 0.03 * hz) / RATE)
+            samples = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hz / RATE), radius**2], samples)
+        soundfile.write(path, np.append(samples / np.abs(samples).max() / 2, vowels["a"]), RATE)
 
     return write

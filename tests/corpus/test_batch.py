@@ -38,7 +38,7 @@ def root(finished, tmp_path):
 
 
 def contents(out):
-    files = [out / "results.csv", *(path for path in (out / "tokens").rglob("*") if path.is_file())]
+    files = [*out.glob("*.csv"), *(path for path in out.glob("[tos]*/**/*") if path.is_file())]
     return {path.relative_to(out): path.read_bytes() for path in files}
 
 
@@ -57,6 +57,9 @@ def test_every_token_has_a_row_and_every_copy_a_folder(finished):
         assert row[TARGETS].tolist() == pytest.approx([measured.f0, measured.f1, measured.f2, measured.f3])
         assert (row["status"], row["f2"]) == (result.status, pytest.approx(result.achieved.f2, abs=0.01))
         assert row["Masseter"] == pytest.approx(result.genes["Masseter"])
+        like = result.likeness
+        found = row[["spectral_distance", "original_tilt", "copy_tilt"]].tolist()
+        assert found == [like.distance, like.original.tilt, like.copy.tilt]
 
 
 def test_a_token_does_not_depend_on_order_jobs_or_its_neighbours(root):
@@ -92,6 +95,8 @@ def test_changed_added_and_removed_recordings_are_noticed_and_nothing_is_lost(ro
     assert sorted(path.name for path in (root / "out/tokens").iterdir()) == ["a", "new", "o"]
     (kept,) = (root / "out/earlier").glob("results-*.csv")
     assert kept.read_bytes() == (finished / "out/results.csv").read_bytes()
+    assert (root / "out/earlier/tracks.csv").read_bytes() == (finished / "out/tracks.csv").read_bytes()
+    assert not (root / "out/originals/e.wav").exists()
 
     shutil.rmtree(root / "corpus")
     shutil.copytree(finished / "corpus", root / "corpus")
@@ -185,6 +190,15 @@ def test_a_full_disk_after_measuring_only_costs_nothing_finished(root, finished,
     assert again(root).fitted == 1
     assert contents(root / "out") == contents(finished / "out")
     assert (root / "out/.batch/measurements.jsonl").read_bytes() == journal
+
+
+@pytest.mark.parametrize("name", ["report.html", "measurements.csv", "tracks.csv", "originals/a.wav"])
+def test_an_edited_file_is_kept_before_it_is_renewed(root, finished, name):
+    (root / "out" / name).write_text("mine")
+    assert any(f"{Path(name).name} is kept as" in note for note in again(root).notes)
+    assert (root / "out/earlier" / name).read_text() == "mine"
+    assert contents(root / "out") == contents(finished / "out")
+    assert not any("kept" in note for note in again(root).notes)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -337,6 +351,9 @@ def test_measuring_does_not_import_numba(root):
         (["notes.docx"], "not a folder, a recording or a table"),
         ([".", "--min-duration", "50"], "in seconds"),
         ([".", "--speaker", "cat"], "no speaker 'cat'"),
+        ([".", "--method", "sing"], "no method 'sing'"),
+        ([".", "--method", "copy", "--point", "50"], "--point does not apply"),
+        ([".", "--method", "glide", "--use-formants"], "--use-formants does not apply"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(tmp_path, refusal, arguments, cause):

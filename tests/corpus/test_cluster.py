@@ -49,7 +49,7 @@ def test_a_cluster_gives_the_same_results_and_its_mishaps_end_in_a_sentence(
     address, (scheduler, first, second), client = dask
     monkeypatch.chdir(tmp_path)  # The paths below are relative, so the workers could not open them.
     for letter in "aeiou":
-        record(tmp_path / "corpus" / f"{letter}.wav", letter)
+        record(tmp_path / "corpus" / ("ann" if letter in "aei" else "") / f"{letter}.wav", letter)
 
     def kill_midway(stage, done, total):
         if (stage, done) == ("Fitting", 1):
@@ -60,9 +60,11 @@ def test_a_cluster_gives_the_same_results_and_its_mishaps_end_in_a_sentence(
     batch("corpus", "local", **quick)
     assert first.poll() is not None
     files = [
-        path.relative_to("local") for path in Path("local").rglob("*.*") if path.suffix in (".csv", ".wav")
+        path.relative_to("local")
+        for path in Path("local").rglob("*.*")
+        if path.suffix in (".csv", ".wav", ".Speaker")
     ]
-    assert len(files) == 11
+    assert len(files) == 24 and Path("speakers/ann.Speaker") in files
     assert all(Path("remote", path).read_bytes() == Path("local", path).read_bytes() for path in files)
 
     with pytest.raises(ValueError, match="invalid literal"):

@@ -1,6 +1,6 @@
 """What each release wrote must open in every later one. Never remake an archive; add one for a new format.
 
-Pages are left out of the archives, and the large arrays of the picture generator are zeroed to save room.
+To save room, only batches have their pages, and the large arrays of the picture generator are zeroed.
 The recordings are cut from targets/ or made by evosynth.
 """
 
@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 
 import evosynth
+from evosynth.common.records import to_plain
 from evosynth.copysynth.reading import wav_samples
 from evosynth.evolution.lab import run as lab
 from evosynth.voice.praat import delivered_wav
+from evosynth.voice.speakers import Anatomy
 
 
 @pytest.fixture(autouse=True, params=["0.1.0"])
@@ -31,6 +33,7 @@ def test_a_result_opens_whole_and_still_makes_its_sound(folder):
     result = evosynth.load_result(folder)
     evosynth.save(result, "again")
     stored, again = (json.loads(Path(name, "result.json").read_bytes()) for name in (folder, "again"))
+    assert again["speaker"].pop("anatomy") == to_plain(Anatomy())
     assert {name: again[name] for name in stored} == stored
     remade, original = wav_samples(delivered_wav(result.recipe)), wav_samples(result.wav)
     assert np.corrcoef(remade, original)[0, 1] > 0.9
@@ -41,10 +44,25 @@ def test_a_finished_result_is_not_replaced_by_another_version(refusal):
 
 
 def test_a_batch_keeps_its_finished_tokens():
-    table = Path("batch/results.csv").read_bytes()
+    table = pd.read_csv("batch/results.csv", dtype=str)
     result = evosynth.batch("tokens.csv", "batch", duration=0.1, jobs=1)
-    assert (result.fitted, Path("batch/results.csv").read_bytes()) == (0, table)
+    assert result.fitted == 0 and result.measurements["cpp"].notna().all()
+    pd.testing.assert_frame_equal(pd.read_csv("batch/results.csv", dtype=str)[table.columns], table)
     assert "finished are kept" in result.notes[0]
+
+
+def test_a_stopped_batch_keeps_its_copies_and_says_the_rest_in_one_body():
+    shutil.unpack_archive(Path(__file__).with_name("0.1.0-stopped-batch.zip"))
+    before = pd.read_csv("half/results.csv")
+    files = {path: path.read_bytes() for path in Path("half/tokens").rglob("*.*")}
+    result = evosynth.batch("ann.csv", "half", generations=0, duration=0.1, jobs=1)
+    assert result.fitted == 2 and files == {path: path.read_bytes() for path in files}
+    after = pd.read_csv("half/results.csv")
+    pd.testing.assert_frame_equal(after.loc[:1, before.columns], before[:2], check_dtype=False)
+    assert after["target_f2"].equals(before["target_f2"])
+    body = Path("half/speakers/Ann.Speaker").read_bytes()
+    assert [Path("half/tokens", name, "vowel.Speaker").read_bytes() for name in "io"] == [body, body]
+    assert not Path("half/earlier").exists()
 
 
 def test_overwriting_a_batch_without_digests_deletes_none_of_its_files():

@@ -63,6 +63,8 @@ class StudyPlan:
     configurations: dict[str, GaSettings]
     targets: list[Target]
     seeds: list[int]
+    recordings: tuple[Path, ...] = ()
+    """The files that the targets were measured in."""
 
     @property
     def trials(self) -> list[Trial]:
@@ -92,7 +94,9 @@ def read_plan(config: AnyPath, *, seed: int = 0) -> StudyPlan:
         _require_distinct("targets", (target.name for target in targets))
         for target, settings in itertools.product(targets, configurations.values()):
             require_suitable(target, settings)
-    return StudyPlan(path.stem, configurations, targets, seeds)
+    files = (_recording(entry).file for entry in file.targets if not isinstance(entry, list))
+    recordings = tuple(filter(Path.is_file, (path.parent / name for name in files)))
+    return StudyPlan(path.stem, configurations, targets, seeds, recordings)
 
 
 def _configurations(file: _StudyFile) -> dict[str, GaSettings]:
@@ -117,10 +121,14 @@ def _require_equal_budgets(configurations: Collection[GaSettings]) -> None:
             )
 
 
+def _recording(entry: str | _Recording) -> _Recording:
+    return _Recording(entry) if isinstance(entry, str) else entry
+
+
 def _target(entry: str | list[float] | _Recording, folder: Path) -> Target:
     if isinstance(entry, list):
         return find_target(entry)
-    options = msgspec.structs.asdict(_Recording(entry) if isinstance(entry, str) else entry)
+    options = msgspec.structs.asdict(_recording(entry))
     file, name = options.pop("file"), options.pop("name")
     is_ready = file in ready_targets() and not (folder / file).is_file()
     target = find_target(file if is_ready else folder / file, **options)

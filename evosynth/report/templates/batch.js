@@ -1,30 +1,35 @@
-// The list shows one page at a time, because browsers allow only so many players. Users' text is only
-// ever set as text.
+// The list shows one page at a time, to stay quick in a large corpus. Users' text is only ever set as text.
 const PAGE = 50;
-const CHARTS = 4;
-const DIGITS = { confidence: 2, error: 2 };
+const TALKERS = 4;
+const DIGITS = { confidence: 2, error: 2, distance: 1 };
 const byId = (id) => document.getElementById(id);
+const all = (selector) => document.querySelectorAll(selector);
+const element = (name, properties) => Object.assign(document.createElement(name), properties);
 const { tokens, talkers, flags } = JSON.parse(byId("data").textContent);
-const view = { first: 0, charts: CHARTS, field: null, direction: 1, picked: null };
 const collator = new Intl.Collator(undefined, { numeric: true });
+// The view outlives a visit to a token's page, whether that is left by Back or by its link.
+const STORED = `${location.pathname} ${tokens.length} ${talkers}`;
+const view = { talker: "", search: "", doubtful: false, first: 0, sections: TALKERS, field: null, direction: 1 };
+tokens.forEach((token, index) => { token.index = index; });
+
+const linked = (token) => (token.page ? element("a", { href: token.page, textContent: token.id }) : token.id);
 
 function fill(cell, token) {
   const field = cell.dataset.field;
   const value = token[field];
-  const player = cell.querySelector("audio");
-  if (player) {
-    if (value) player.src = value;
-    else player.remove();
-    // A player that has passed the end of an excerpt would go on through the whole recording.
-    if (value.includes("#")) player.onpause = () => player.load();
-  } else if (field === "id" && token.page) {
-    cell.append(Object.assign(document.createElement("a"), { href: token.page, textContent: value }));
+  const button = cell.querySelector("button");
+  if (button) {
+    button.dataset.token = token.index;
+    button.setAttribute("aria-label", `Play the ${field} of ${token.id}`);
+    if (!value) button.remove();
+  } else if (field === "id") {
+    cell.append(linked(token));
   } else {
     cell.textContent = field in DIGITS ? value?.toFixed(DIGITS[field]) : value;
   }
   if (field === "reason") {
     for (const flag of token.flags.split(" ").filter(Boolean)) {
-      cell.append(" ", Object.assign(document.createElement("abbr"), { title: flags[flag], textContent: flag }));
+      cell.append(" ", element("abbr", { title: flags[flag], textContent: flag }));
     }
   }
 }
@@ -38,13 +43,11 @@ function compare(first, second) {
 }
 
 function chosenTokens() {
-  if (view.picked) return [view.picked];
-  const talker = talkers[byId("talker").value];
-  const sought = byId("search").value.trim().toLowerCase();
-  const onlyDoubtful = byId("doubtful").checked;
+  const talker = talkers[view.talker];
+  const sought = view.search.trim().toLowerCase();
   const chosen = tokens.filter((token) =>
     (talker === undefined || token.talker === talker) &&
-    (token.doubtful || !onlyDoubtful) &&
+    (token.doubtful || !view.doubtful) &&
     ["id", "label", "word", "status", "reason", "flags"].some((field) => token[field].toLowerCase().includes(sought)));
   return view.field ? chosen.sort(compare) : chosen;
 }
@@ -61,42 +64,79 @@ function showList() {
   byId("shown").textContent = rows.length ? `${view.first + 1}–${view.first + rows.length} of ${chosen.length}` : "none";
   byId("previous").disabled = view.first === 0;
   byId("next").disabled = view.first + PAGE >= chosen.length;
+  for (const heading of all("#tokens th")) {
+    if (heading.dataset.field !== view.field) heading.removeAttribute("aria-sort");
+    else heading.setAttribute("aria-sort", view.direction > 0 ? "ascending" : "descending");
+  }
 }
 
-function showCharts() {
-  if (!byId("charts")) return;
-  const talker = byId("talker").value;
-  const sections = [...byId("charts").children];
-  sections.forEach((section, index) => {
-    section.hidden = talker ? section.dataset.talker !== talker : index >= view.charts;
-  });
-  byId("more").hidden = Boolean(talker) || view.charts >= sections.length;
+function showTalkers() {
+  for (const group of all(".talkers")) {
+    [...group.children].forEach((section, index) => {
+      section.hidden = view.talker ? section.dataset.talker !== view.talker : index >= view.sections;
+    });
+    group.nextElementSibling.hidden = Boolean(view.talker) || view.sections >= group.children.length;
+  }
 }
 
 function change(changes) {
   Object.assign(view, changes);
-  showCharts();
+  byId("talker").value = view.talker;
+  byId("search").value = view.search;
+  byId("doubtful").checked = view.doubtful;
+  showTalkers();
   showList();
+  try {
+    sessionStorage.setItem(STORED, JSON.stringify(view));
+  } catch {
+    history.replaceState(view, "");
+  }
 }
 
-for (const id of ["talker", "search", "doubtful"]) byId(id).oninput = () => change({ first: 0, picked: null });
+function storedView() {
+  try {
+    return JSON.parse(sessionStorage.getItem(STORED));
+  } catch {
+    return history.state; // A browser that blocks cookies blocks the storage too.
+  }
+}
+
+function play(control) {
+  const token = tokens[control.dataset.token];
+  const sounds = control.dataset.play.split(" ").map((field) => token[field]).filter(Boolean);
+  const player = byId("player");
+  player.onended = () => {
+    for (const playing of all(".playing")) playing.classList.remove("playing");
+    if (!sounds.length) return;
+    control.classList.add("playing");
+    player.src = sounds.shift();
+    // A later click interrupts a sound that is still loading.
+    player.play().catch((error) => { if (error.name !== "AbortError") throw error; });
+  };
+  player.onended();
+  const facts = [token.label, token.word, token.f1 && `F1 ${token.f1}, F2 ${token.f2} Hz`, token.flags];
+  control.closest("section")?.querySelector(".picked").replaceChildren(
+    linked(token), ...facts.filter(Boolean).map((fact) => ` · ${fact}`));
+}
+
+document.addEventListener("click", ({ target }) => {
+  const control = target.closest("[data-play]");
+  if (control) play(control);
+});
+byId("charts")?.addEventListener("keydown", (event) => {
+  if (!event.target.dataset.play || !["Enter", " "].includes(event.key)) return;
+  event.preventDefault();
+  play(event.target);
+});
+byId("talker").oninput = ({ target }) => change({ first: 0, talker: target.value });
+byId("search").oninput = ({ target }) => change({ first: 0, search: target.value });
+byId("doubtful").oninput = ({ target }) => change({ first: 0, doubtful: target.checked });
+byId("check")?.addEventListener("click", () => change({ first: 0, talker: "", search: "", doubtful: true }));
 byId("previous").onclick = () => change({ first: view.first - PAGE });
 byId("next").onclick = () => change({ first: view.first + PAGE });
-byId("more")?.addEventListener("click", () => change({ charts: view.charts + 3 * CHARTS }));
-byId("charts")?.addEventListener("click", ({ target }) => {
-  const picked = tokens[target.dataset.token];
-  if (!picked) return;
-  byId("search").value = picked.id;
-  change({ first: 0, picked });
-  byId("list").scrollIntoView();
-});
-for (const button of document.querySelectorAll("th button")) {
-  button.onclick = () => {
-    const heading = button.parentElement;
-    const direction = view.field === heading.dataset.field ? -view.direction : 1;
-    document.querySelector("th[aria-sort]")?.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-    change({ first: 0, field: heading.dataset.field, direction });
-  };
+for (const button of all(".more")) button.onclick = () => change({ sections: view.sections + 3 * TALKERS });
+for (const button of all("th button")) {
+  const { field } = button.parentElement.dataset;
+  button.onclick = () => change({ first: 0, field, direction: view.field === field ? -view.direction : 1 });
 }
-change({});
+change(storedView());
