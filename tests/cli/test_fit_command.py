@@ -85,7 +85,7 @@ def test_page_plays_both_sounds_and_keeps_the_name_as_text(saved, open_page):
         [result.duration] * 2, abs=0.002
     )
     assert page.inner_text("h1") == AWKWARD_NAME
-    assert page.locator("svg").count() == 5
+    assert page.locator("svg").count() == 6
     assert page.get_by_text("no effect in Praat").count() == 12
 
 
