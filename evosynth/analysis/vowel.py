@@ -188,6 +188,10 @@ def _voicing(audio: Audio, choices: Choices, prior: TalkerPrior | None) -> Voici
     if audio.rate < LOWEST_RATE:
         raise EvosynthError(f"{audio.name} has a sample rate of {audio.rate} Hz, too low to hold F3.")
     is_bounded = choices.start is not None and choices.end is not None
+    if is_bounded and not np.ptp(
+        audio.between(choices.start or audio.start, choices.end or audio.end).samples
+    ):
+        raise no_vowel(audio, start=choices.start, end=choices.end, at=choices.at)
     centred = audio.samples - audio.samples.mean()
     voicing = find_voicing(
         replace(audio, samples=centred / (np.abs(centred).max() or 1.0)),

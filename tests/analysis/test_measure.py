@@ -170,3 +170,10 @@ def test_importing_the_measurement_loads_nothing_slow():
     slow = {"scipy", "pandas", "numba", "librosa"}
     code = f"import sys, evosynth.analysis.measure; print(*{slow} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_digital_silence_beside_a_vowel_has_no_formants(vowel):
+    sound = vowel()
+    cut = sound.between(0.2, 0.4)
+    with pytest.raises(EvosynthError, match="no voiced vowel"):
+        measure(joined(cut, Audio(np.zeros(len(cut.samples)), cut.rate)), start=0.2, end=0.4)
