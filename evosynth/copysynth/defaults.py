@@ -14,6 +14,8 @@ TRANSITION: Final = 0.12
 STEPS: Final = 7
 SPACE: Final = "bark"
 TYPED_DURATION: Final = 0.4
+SHORTEST_SPEECH: Final = 0.08
+LONGEST_SPEECH: Final = 30.0
 
 VOWEL_WEIGHTS: Final = {
     "spectrum": 1.0,

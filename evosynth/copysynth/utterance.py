@@ -13,13 +13,14 @@ from evosynth.analysis.textgrids import read_tiers
 from evosynth.analysis.tracks import pitch_track
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import Flags, Floats
+from evosynth.copysynth.defaults import LONGEST_SPEECH, SHORTEST_SPEECH
 from evosynth.copysynth.features import BANDS, COLUMNS, FORMANTS, H1_H2, NOISE, PITCH
 from evosynth.copysynth.target import Target, ready_targets, recording_name
 from evosynth.copysynth.template import Template, recorded_features
 from evosynth.copysynth.trajectory import FRAME_STEP
 from evosynth.results.result import Segment
 
-SHORTEST, LONGEST = 0.08, 30.0
+SHORTEST, LONGEST = SHORTEST_SPEECH, LONGEST_SPEECH
 _PITCH_RANGE = (60.0, 600.0)
 _WHISPER_F0 = 150.0  # only smooths the spectrum, and chooses the body
 _RANGE, _LEAST_RANGE = 58.0, 42.0  # decibels below the strongest band at which a band is silent

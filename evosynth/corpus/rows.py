@@ -14,7 +14,7 @@ from evosynth.analysis.audio import audio_info, read_audio
 from evosynth.analysis.measure import Measurement
 from evosynth.analysis.talkers import TalkerPrior
 from evosynth.common.errors import EvosynthError
-from evosynth.copysynth.defaults import TYPED_DURATION
+from evosynth.copysynth.defaults import LONGEST_SPEECH, SHORTEST_SPEECH, TYPED_DURATION
 from evosynth.copysynth.target import Target
 from evosynth.corpus.columns import COLUMNS, TEXT_COLUMNS
 from evosynth.corpus.plan import Plan
@@ -73,20 +73,18 @@ def token_target(token: Token, analysis: Analysis | None) -> Target:
 
 def speech_job(token: Token) -> Job:
     """For `copy`: the token's stretch, or else its whole recording. Raises with the token's reason."""
-    from evosynth.copysynth.utterance import LONGEST, SHORTEST  # It needs numba, which measuring does not.
-
     if token.fault or token.path is None:
         raise EvosynthError(token.fault or _NO_RECORDING)
     try:
         start, end = token.start or 0.0, audio_info(token.path).duration if token.end is None else token.end
-        if end - start > LONGEST:
+        if end - start > LONGEST_SPEECH:
             raise EvosynthError(
-                f"{token.name} gives {end - start:.4g} s, and a copy takes up to {LONGEST:g} s; mark its "
-                "words or sentences in a TextGrid, or give their start and end in a table."
+                f"{token.name} gives {end - start:.4g} s, and a copy takes up to {LONGEST_SPEECH:g} s; "
+                "mark its words or sentences in a TextGrid, or give their start and end in a table."
             )
-        if 0 < round(end - start, 6) < SHORTEST:
+        if 0 < round(end - start, 6) < SHORTEST_SPEECH:
             raise EvosynthError(
-                f"{TOO_SHORT}: {1000 * (end - start):.4g} ms, and a copy needs {1000 * SHORTEST:g} ms."
+                f"{TOO_SHORT}: {1000 * (end - start):.4g} ms, and a copy needs {1000 * SHORTEST_SPEECH:g} ms."
             )
         audio = read_audio(token.path, start=start, end=end, channel=token.channel)
     except (EvosynthError, ValueError) as error:
