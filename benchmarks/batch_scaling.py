@@ -24,7 +24,12 @@ def write_listing(tokens: pd.DataFrame, count: int, path: Path) -> Path:
     rows = tokens.sort_values("id")[:100].iloc[np.arange(count) % min(100, len(tokens))]
     lap = np.arange(count) // 100
     columns = {name: rows[name] + "-" + lap.astype(str) for name in ("id", "talker")}
-    columns |= {"file": rows["path"], "start": rows["start"] + 1e-4 * lap, "end": rows["end"]}
+    columns |= {
+        "file": rows["path"],
+        "label": rows["label"],
+        "start": rows["start"] + 1e-4 * lap,
+        "end": rows["end"],
+    }
     pd.DataFrame(columns).to_csv(path, index=False)
     return path
 
@@ -76,7 +81,8 @@ def main() -> None:
             count = len(pd.read_csv(out / "results.csv"))
             print(
                 f"{source.stem}: {count} tokens, {jobs} jobs: {cost.wall:.1f} s, "
-                f"{cost.cpu / count / render:.3f} renders of CPU per token, {cost.megabytes:.0f} MB"
+                f"{cost.cpu / count / render:.3f} renders of CPU per token, "
+                f"{cost.megabytes:.0f} MB, {cost.largest:.0f} MB in the largest process"
             )
 
 
