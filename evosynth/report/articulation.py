@@ -45,7 +45,7 @@ def lung_pressure(result: FitResult, times: Floats) -> Floats:
     breath = result.breath
     if not breath.pressures:
         return np.full(len(times), np.nan)
-    return np.interp(times + result.trim, breath.times, breath.pressures)
+    return np.asarray(np.interp(times + result.trim, breath.times, breath.pressures))
 
 
 def articulation_columns(result: FitResult) -> dict[str, object]:

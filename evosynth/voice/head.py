@@ -113,7 +113,7 @@ def _below(marks: _Landmarks) -> list[Part]:
     tongue = [(hyoid, 1), (marks.tongue[0], 8), *_at(marks.tongue[1:-1], 0), (marks.tongue[-1], 8)]
     tongue += [(marks.tip, 4), (floor, 1)]
     red = [(lip, 0), (pout - 3, 4), (pout + (1 - 5j), 4), (pout - (3 + 10j), 0)]
-    jaw = [(complex(glottis.real + 2, _BOTTOM), 0), (glottis + (2 - 4j), 2), (glottis - 1.5, 2)]
+    jaw: list[Corner] = [(complex(glottis.real + 2, _BOTTOM), 0), (glottis + (2 - 4j), 2), (glottis - 1.5, 2)]
     jaw += [(ventricle, 4), (epiglottis, 2), *tongue, (gum, 1), (teeth + (0.5 - 11j), 0), *red]
     jaw += [(teeth + (4 - 21j), 6), (teeth + (9 - 33j), 8), (chin, 9), (neck, 14)]
     jaw += [(complex(neck.real - 1, _BOTTOM), 0)]

@@ -109,7 +109,7 @@ def test_a_recording_is_heard_alike_whatever_is_packed_beside_it(language, train
     np.testing.assert_allclose(model.hear(clips)[[1, 59]], model.hear([clips[1], clips[59]]), atol=1e-4)
 
 
-def test_a_flickr8k_folder_is_learnt_from_precomputed_features(language, settings, refusal, tmp_path):
+def test_a_flickr8k_folder_is_learnt_from_precomputed_features(language, settings, refusal, tmp_path, shown):
     for name in ("flickr_audio/wavs", "Flicker8k_Dataset", "Flickr8k_text", "features"):
         (tmp_path / name).mkdir(parents=True)
     lines = []
@@ -130,7 +130,9 @@ def test_a_flickr8k_folder_is_learnt_from_precomputed_features(language, setting
         )
     brief = msgspec.structs.replace(settings, steps=80)
     model = train_grounding(tmp_path, tmp_path / "model", brief, features=tmp_path / "features").model
-    recall = evaluate_grounding(model, tmp_path, features=tmp_path / "features").recall
+    evaluation = evaluate_grounding(model, tmp_path, features=tmp_path / "features")
+    recall = evaluation.recall
+    assert shown(evaluation)[0].lines[0].get_ydata()[1] == recall.speech_to_image[5].score
     assert (model.record.pairs, recall.images) == (40, 20)
     assert recall.speech_to_image[5].score > 2 * recall.speech_to_image[5].chance
     assert "--features" in refusal("ground", "evaluate", tmp_path / "model", tmp_path)
