@@ -6,6 +6,7 @@ import pandas as pd
 FEWEST_TOKENS, FEWEST_VOWELS = 4, 3
 NORMALISED = ("f1_lobanov", "f2_lobanov", "f1_nearey", "f2_nearey")
 _MOST_NAMED = 10
+_LIKELY = 0.5
 
 
 def vowel_names(labels: "pd.Series[str]") -> "pd.Series[str]":
@@ -14,20 +15,22 @@ def vowel_names(labels: "pd.Series[str]") -> "pd.Series[str]":
 
 
 def normalised(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The `NORMALISED` columns from talker, label, f1 and f2, and notes on those who get none.
+    """The `NORMALISED` columns for measurements.csv, and notes on the talkers who get none.
 
     Lobanov's is the z-score among the talker's tokens. Nearey's is ln F less the talker's mean ln F, for
-    each formant on its own.
+    each formant on its own. A reading that is probably wrong gets its values, but does not move the others.
     """
     measured = table.dropna(subset=["f1", "f2"])
-    talkers = measured["talker"]
+    talkers, hertz = measured["talker"], measured[["f1", "f2"]]
+    is_trusted = ~(measured["confidence"] < _LIKELY)
     # A token without a label may be any vowel.
-    vowels = vowel_names(measured["label"]).where(measured["label"] != "", measured["id"]).groupby(talkers)
-    has_enough = (vowels.transform("size") >= FEWEST_TOKENS) & (vowels.transform("nunique") >= FEWEST_VOWELS)
-    hertz = measured.loc[has_enough & (talkers != ""), ["f1", "f2"]]
-    logs, groups = hertz.apply(np.log), hertz.groupby(talkers)
+    names = vowel_names(measured["label"]).where(measured["label"] != "", measured["id"])
+    vowels = names.where(is_trusted).groupby(talkers)
+    has_enough = (vowels.transform("count") >= FEWEST_TOKENS) & (vowels.transform("nunique") >= FEWEST_VOWELS)
+    basis = hertz.where(is_trusted & has_enough & (talkers != ""), axis="index")
+    groups = basis.groupby(talkers)
     lobanov = (hertz - groups.transform("mean")) / groups.transform("std")
-    nearey = logs - logs.groupby(talkers).transform("mean")
+    nearey = hertz.apply(np.log) - basis.apply(np.log).groupby(talkers).transform("mean")
     columns = pd.concat([lobanov.add_suffix("_lobanov"), nearey.add_suffix("_nearey")], axis=1)
 
     notes = []

@@ -59,9 +59,8 @@ def _typical(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     logs = rows[["target_f1", "target_f2"]].apply(np.log)
     rows["distance"] = ((logs - logs.groupby(rows["name"]).transform("median")) ** 2).sum(axis=1)
     rows["tokens"] = rows.groupby("name")["id"].transform("size")
-    rows["backness"] = logs["target_f1"] - logs["target_f2"]
     best = rows.sort_values(["is_doubtful", "distance", "id"]).drop_duplicates("name")
-    return best.nlargest(count, "tokens").sort_values("backness")
+    return best.nlargest(count, "tokens").sort_values("target_f2", ascending=False)
 
 
 def _postures(rows: pd.DataFrame, folder: Path) -> list[Posture]:

@@ -5,6 +5,7 @@ import soundfile
 
 import evosynth
 from evosynth.common.errors import EvosynthError
+from evosynth.corpus.normalising import normalised
 from evosynth.corpus.reading import read_corpus
 from evosynth.corpus.tokens import Selection
 
@@ -49,6 +50,14 @@ def test_formants_are_normalised_within_a_talker_who_has_enough_vowels(out):
         np.testing.assert_allclose(table[f"{name}_lobanov"][:5], lobanov, atol=1e-4)
         np.testing.assert_allclose(table[f"{name}_nearey"][:5], nearey, atol=1e-4)
     assert table.filter(regex="lobanov|nearey")[5:].isna().all(axis=None)
+
+
+def test_a_reading_that_is_probably_wrong_does_not_move_the_others(out):
+    table = read(out / "measurements.csv")[:5]
+    wrong = table[:1].assign(id="wrong", f1=1500.0, confidence=0.1)
+    scores, _ = normalised(pd.concat([table, wrong], ignore_index=True))
+    pd.testing.assert_frame_equal(scores[:5], table[scores.columns])
+    assert scores["f1_lobanov"][5] > 3
 
 
 def test_tracks_have_every_tenth_and_agree_with_the_point(out):
