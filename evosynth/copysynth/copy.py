@@ -17,7 +17,7 @@ from evosynth.common.workers import parallel_map
 from evosynth.copysynth import defaults
 from evosynth.copysynth.checkpoint import Checkpoint, Piece
 from evosynth.copysynth.confirming import confirmed, evolve_copy, one_blas_thread, stamped
-from evosynth.copysynth.features import BANDS, NOISE, PITCH
+from evosynth.copysynth.features import BANDS, FORMANTS, NOISE, PITCH
 from evosynth.copysynth.flaws import speech_result
 from evosynth.copysynth.inversion import first_guess
 from evosynth.copysynth.probing import Prober
@@ -90,8 +90,9 @@ def vowel_frames(template: Template, count: int = _TELLING) -> Template:
     """A few loud and unlike frames, as steady vowels for a body to say."""
     bands = template.features[:, BANDS]
     merit = bands[:, 3:20].mean(axis=1) - 30 * (template.features[:, NOISE] > -5)
+    merit += 10 * template.weights[:, FORMANTS].max(axis=1)
     merit[1:-1] -= np.abs(bands[2:] - bands[:-2]).mean(axis=1)
-    loud = np.flatnonzero(merit >= max(merit.max() - 14, np.quantile(merit, 0.6)))
+    loud = np.flatnonzero(merit >= max(merit.max() - 18, np.quantile(merit, 0.6)))
     shapes = np.column_stack(
         [bands[loud] - bands[loud].mean(axis=1, keepdims=True), 5 * template.features[loud, PITCH]]
     )

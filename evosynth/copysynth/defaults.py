@@ -50,10 +50,11 @@ GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
     "smoothness": 12.0,
 }
 SPEECH_WEIGHTS: Final = {
-    "spectrum": 1.0,
+    "envelope": 1.5,
     "loudness": 0.5,
-    "pitch": 0.5,
-    "voicing": 2.0,
+    "formants": 0.12,
+    "pitch": 0.4,
+    "voicing": 2.5,
     "register": 1.0,
     "steadiness": 0.6,
     "possible": 3.0,
@@ -66,8 +67,9 @@ SPEECH_WEIGHTS: Final = {
     "smoothness": 5.0,
 }
 SPEECH_BODY_WEIGHTS: Final = VOWEL_WEIGHTS | {
-    "formants": 0.0,
+    "formants": 0.15,
     "tolerance": 0.0,
     "resonances": 0.0,
+    "voicing": 4.0,
     "breath": 4.0,
 }

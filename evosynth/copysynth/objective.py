@@ -19,6 +19,7 @@ TRACKER_BIAS = np.array([0.20, 0.10, 0.10])
 
 _PERCENT = 100 * np.log(2) / 12  # in a semitone
 _NARROWEST = 1.3e-3  # a narrower gap hisses, and damps F1 until trackers lose it
+_OUT_OF_REACH = 8.0  # decibels
 _HARDEST_PRESS = 6e-3
 _STIFFNESS = np.array([0.8, 0.6, 0.7, 0.8, 0.8, 1.0, 1.0])  # the effort of each articulator's unit move
 
@@ -63,6 +64,12 @@ def _bands(scene: Scene) -> tuple[Floats, Floats]:
 def spectrum(scene: Scene) -> Floats:
     """Decibels, RMS over the bands."""
     return _bands(scene)[0]
+
+
+def envelope(scene: Scene) -> Floats:
+    """Like `spectrum`, but a band that is far beyond the model's reach does not drown the others."""
+    misses = spectrum(scene)
+    return np.asarray(misses / (1 + 24 * (misses / _OUT_OF_REACH) ** 2) ** 0.25)
 
 
 def loudness(scene: Scene) -> Floats:
@@ -191,6 +198,7 @@ TERMS = {
     term.residuals.__name__: term
     for term in (
         Term(spectrum, 1.0),
+        Term(envelope, 3.0),
         Term(loudness, 2.0),
         Term(formants, 0.6),
         Term(tolerance, 0.6),

@@ -117,7 +117,7 @@ def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
         strongest[:, -1] - strongest[:, 0]
     )
     features[:, FORMANTS] = template.features[own, FORMANTS] + _MISSING
-    for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.has_formants else ():
+    for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.tracks_formants else ():
         middle = Audio(sounds[row], RATE).between(*(duration / 2 + (reach + WINDOW) * np.array([-1, 1])))
         track = formant_track(middle, ceiling=template.ceiling[own[row]], step=max(WINDOW / 4, reach / 4))
         found = np.fmin(hz_to_semitones(track.frequencies[:, :3]), features[row, FORMANTS])
@@ -133,7 +133,7 @@ def moving_features(problem: Problem, sounds: Floats) -> Floats:
     features = frame_features(sounds, times, template.f0, smoothed=not template.ripple.any())
     features[..., BANDS] -= template.ripple
     features[..., FORMANTS] = template.features[:, FORMANTS] + _MISSING
-    for sound, frames in zip(sounds, features, strict=True) if problem.has_formants else ():
+    for sound, frames in zip(sounds, features, strict=True) if problem.tracks_formants else ():
         if (frames[:, NOISE] < VOICED_BELOW).any():
             track = formant_track(
                 Audio(sound.astype(float), RATE), ceiling=template.ceiling[0], step=FRAME_STEP

@@ -84,6 +84,10 @@ class Problem:
     def has_formants(self) -> bool:
         return bool(self.weights.get("formants") and self.template.weights[:, FORMANTS].any())
 
+    @property
+    def tracks_formants(self) -> bool:
+        return self.has_formants and bool(self.template.ceiling.any())
+
     def split(self, genomes: Floats) -> tuple[Floats, Floats]:
         """Views of the (..., postures, 11) controls and the (..., 19) shared values."""
         knots = genomes[..., : -OPENING.stop]

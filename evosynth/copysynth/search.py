@@ -73,6 +73,8 @@ class Search:
         """The mean cost of a frame for each genome, given how it sounded."""
         problem, template = self.problem, self.problem.template
         expected = problem.expected(genomes)
+        if not problem.tracks_formants:
+            features[..., FORMANTS] = expected.resonances
         heard = replace(
             problem.hearing(expected, features), unsteadiness=unsteadiness + 0.5 * expected.unsteadiness
         )

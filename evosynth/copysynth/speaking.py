@@ -26,6 +26,8 @@ class Performance:
     breath: Breath
     wav: bytes
     moves: bool
+    gestures: Artword
+    """With only the knots at which a muscle other than Lungs changes its speed."""
 
     @property
     def duration(self) -> float:
@@ -45,10 +47,8 @@ class Performance:
 
     def result(self, *, faults: list[str], **measured: Any) -> FitResult:
         """A result with everything that remakes the sound, and what the caller `measured` in it."""
-        recipe, artword = self.recipe, self.recipe.artword
-        is_corner = np.asarray(np.diff(artword.genes, axis=0, prepend=np.nan).any(axis=1))
-        is_corner[:-1] |= is_corner[1:]
-        corners = zip(artword.times[is_corner].tolist(), artword.genes[is_corner], strict=True)
+        recipe = self.recipe
+        corners = zip(self.gestures.times.tolist(), self.gestures.genes, strict=True)
         return FitResult(
             status="approximate" if faults else "matched",
             reason="; ".join(faults),
@@ -97,6 +97,9 @@ def perform(
     """Without a `breath`, one is planned from the Artword's Lungs. A sound that `moves` is high-passed."""
     breath = breath or planned_breath(artword, speaker)
     duration = trim + whole_samples(artword.duration - trim)
-    artword = Artword.through(artword.times, artword.genes, duration=duration, breath=breath)
+    speeds = np.diff(artword.genes, axis=0) / np.diff(artword.times)[:, np.newaxis]
+    is_corner = np.append(True, np.abs(np.diff(speeds, axis=0, append=0)).max(axis=1) > 1e-6)
+    gestures = Artword(*(column[is_corner] for column in (artword.times, artword.lungs, artword.genes)))
+    artword = Artword.through(gestures.times, gestures.genes, duration=duration, breath=breath)
     recipe = Recipe(artword, speaker, seed, trim, rms, HIGH_PASS if moves else None)
-    return Performance(recipe, breath, delivered_wav(recipe), moves)
+    return Performance(recipe, breath, delivered_wav(recipe), moves, gestures)

@@ -48,7 +48,7 @@ class Template:
     weights: Floats  # (frames, COLUMNS)
     floor: Floats  # (frames, bands) the level below which a band counts as silent
     tilt: Floats
-    ceiling: Floats  # at which the formants are measured
+    ceiling: Floats  # at which the formants are measured, or 0 if the tube's resonances stand for them
     vocalic: Floats  # 1 where the tract must be open, and 0 where it may close
     rounded: Floats  # 1 or −1 where a label says so, and otherwise 0
     nasal: Floats

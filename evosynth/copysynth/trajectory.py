@@ -25,7 +25,8 @@ _LAGS[TRACT], _LAGS[VELUM] = LAG, 0.015
 # Eight equally likely delays of a critically damped response, as multiples of its mean.
 _DELAYS = np.array([0.20, 0.39, 0.57, 0.74, 0.95, 1.19, 1.55, 2.41])
 _LEAVING = 0.01  # seconds in which the muscles leave the posture of time 0, and the breath starts
-_BREATH_STEP = 0.1
+_HELD_STEP, _BREATH_STEP = 0.1, 0.005
+_ROUNDING, _ROUNDING_SHARES = np.linspace(-0.02, 0.02, 17), np.hanning(19)[1:-1] / 9
 
 
 def whole_samples(seconds: float) -> float:
@@ -107,13 +108,19 @@ def artword_through(
     """
     start = np.concatenate([opening, knots[0, TRACT.stop : BREATH], [0.0]])
     times, rows = np.append([0.0, _LEAVING], times), np.vstack([start, knots[0], knots])
-    # The lungs are corrected at every knot, so a long hold needs some.
-    gaps = np.flatnonzero(np.diff(times, append=duration) > _BREATH_STEP)
-    ends = np.append(times, duration)
-    extra = [np.arange(ends[gap], ends[gap + 1] - _BREATH_STEP / 2, _BREATH_STEP) for gap in gaps]
-    grid = np.unique(np.minimum(np.concatenate([ends, *extra]), duration))
-    lungs = np.interp(grid, times, INFLATION - squeeze(rows[:, BREATH], speaker))
-    return Artword(grid, lungs, Artword(times, times, controls_to_genes(rows, limits)).genes_at(grid))
+    genes = controls_to_genes(rows, limits)
+    # The lungs are corrected at every knot, so even a held vowel needs some.
+    is_held = (rows[1:] == rows[1]).all()
+    grid = np.round(np.arange(0, duration - _LEAVING / 2, _HELD_STEP if is_held else _BREATH_STEP), 6)
+    grid = np.unique(np.minimum([*times, *grid, duration], duration))
+    squeezes = squeeze(rows[:, BREATH], speaker)
+    if is_held:
+        lungs = INFLATION - np.interp(grid, times, squeezes)
+    else:
+        # At a corner in their course the lungs ring, at about 80 Hz and as loudly as a vowel.
+        lungs = INFLATION - np.interp(grid[:, np.newaxis] + _ROUNDING, times, squeezes) @ _ROUNDING_SHARES
+        lungs[0] = INFLATION
+    return Artword(grid, lungs, Artword(times, times, genes).genes_at(grid))
 
 
 def steady_artword(posture: Floats, *, duration: float, speaker: Speaker, limits: Limits) -> Artword:

@@ -1,5 +1,6 @@
 """A recorded syllable, word or sentence as something to copy. Nothing here knows any language."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -8,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from evosynth.analysis.audio import Audio, Recording, annotation_lag, audio_info, read_audio, require_times
+from evosynth.analysis.measure import track_vowel
 from evosynth.analysis.screening import require_speech
 from evosynth.analysis.textgrids import read_tiers
 from evosynth.analysis.tracks import pitch_track
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import Flags, Floats
 from evosynth.copysynth.defaults import LONGEST_SPEECH, SHORTEST_SPEECH
-from evosynth.copysynth.features import BANDS, COLUMNS, FORMANTS, H1_H2, NOISE, PITCH
+from evosynth.copysynth.features import BANDS, CENTRES, COLUMNS, FORMANTS, NOISE, PITCH, hz_to_semitones
 from evosynth.copysynth.target import Target, ready_targets, recording_name
 from evosynth.copysynth.template import Template, recorded_features
 from evosynth.copysynth.trajectory import FRAME_STEP
@@ -25,6 +27,12 @@ _PITCH_RANGE = (60.0, 600.0)
 _WHISPER_F0 = 150.0  # only smooths the spectrum, and chooses the body
 _RANGE, _LEAST_RANGE = 58.0, 42.0  # decibels below the strongest band at which a band is silent
 _SOFT_BREATH = 0.75
+# The chest rumbles under any noise, and in a vowel little depends on the treble.
+_VOICED_BANDS = np.interp(CENTRES, (150, 300, 3000, 5000), (0.8, 1.2, 1.2, 0.5))
+_VOICELESS_BANDS = np.interp(CENTRES, (150, 500), (0.35, 1.0))
+_FORMANTS = (0.6, 1.0, 0.6)
+_MUFFLED = 32.0  # decibels below the loudest vowel
+_SHORTEST_VOICING, _LONGEST_VOICING = 4, 80  # frames whose formants are tracked together
 
 
 @dataclass(frozen=True)
@@ -69,16 +77,24 @@ class Utterance:
         floor = np.tile(np.maximum(background, bands.max() - _RANGE), (len(bands), 1))
         audible = np.clip((bands - floor).max(axis=1) / 15, 0, 1)
 
-        weights = np.ones((len(bands), COLUMNS))
         padded = np.pad(np.maximum(bands, floor), ((0, 0), (3, 3)), mode="edge")
         prominence = padded[:, 3:-3] - np.lib.stride_tricks.sliding_window_view(padded, 7, axis=1).mean(
             axis=-1
         )
-        weights[:, BANDS] = (0.9 + 0.35 * np.tanh(prominence / 4)) * (0.6 + 0.4 * audible[:, np.newaxis])
+        weights = np.zeros((len(bands), COLUMNS))
+        weights[:, BANDS] = np.where(voiced[:, np.newaxis], _VOICED_BANDS, _VOICELESS_BANDS)
+        weights[:, BANDS] *= (0.9 + 0.35 * np.tanh(prominence / 4)) * (0.7 + 0.3 * audible[:, np.newaxis])
         weights[:, PITCH], weights[:, NOISE] = voiced * audible, audible
-        weights[:, H1_H2] = weights[:, FORMANTS] = 0
+        hertz, certainty = self._formants()
+        # A nasal or a voiced closure has no formants of the mouth to show.
+        upper = bands[:, (CENTRES > 700) & (CENTRES < 3200)].max(axis=1)
+        is_oral = np.clip((upper - upper.max() + _MUFFLED) / 8, 0, 1)
+        features[:, FORMANTS], weights[:, FORMANTS] = (
+            hz_to_semitones(hertz),
+            np.outer(certainty * is_oral, _FORMANTS),
+        )
         features[:, NOISE] = np.where(
-            voiced, np.minimum(features[:, NOISE], -8), np.maximum(features[:, NOISE], 0)
+            voiced, np.minimum(features[:, NOISE], -10), np.maximum(features[:, NOISE], 0)
         )
         none = np.zeros(len(bands))
         template = Template(
@@ -94,6 +110,26 @@ class Utterance:
             0 * floor,
         )
         return template.within_band(self.audio.rate / 2)
+
+    def _formants(self) -> tuple[Floats, Floats]:
+        """(frames, 3) hertz where there is a voice, and how far each frame's can be trusted."""
+        times = self.audio.start + self.frames
+        hertz, certainty = np.tile([500.0, 1500.0, 2500.0], (len(times), 1)), np.zeros(len(times))
+        for first, last in np.flatnonzero(np.diff(self.voiced, prepend=False, append=False)).reshape(-1, 2):
+            for own in np.array_split(np.arange(first, last), 1 + (last - first) // _LONGEST_VOICING):
+                if len(own) >= _SHORTEST_VOICING:
+                    with suppress(EvosynthError):  # Where no formants are found, the spectrum alone guides.
+                        start, end = (
+                            times[own[0]] - FRAME_STEP / 2,
+                            min(times[own[-1]] + FRAME_STEP / 2, self.audio.end),
+                        )
+                        track = track_vowel(self.audio, start=start, end=end)
+                        columns = [
+                            np.interp(times[own], track.times, each)
+                            for each in (*track.formants.T, track.certainty)
+                        ]
+                        hertz[own], certainty[own] = np.transpose(columns[:3]), columns[3]
+        return hertz, certainty
 
 
 def frame_times(duration: float) -> Floats:

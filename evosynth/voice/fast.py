@@ -19,7 +19,7 @@ from evosynth.voice.speakers import RATE, Speaker, sample_count
 from evosynth.voice.tubes import CONTACT_STIFFNESS, FOLDS, LUNG_WIDTH, Walls, posture, speaker_walls
 
 # Praat finds the tract's shape anew for each sample. Between frames this close, a straight line will do.
-_FRAME_SECONDS = 0.002
+_FRAME_SECONDS = 0.00251
 _TUBE, _CONTROL, _SAMPLE = map(record_dtype, (physics.Tube, physics.Control, physics.Sample))
 
 

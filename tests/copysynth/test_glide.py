@@ -110,7 +110,10 @@ def test_a_break_in_the_voice_is_noticed(recording, copied):
     broken[2000:3400] = np.random.default_rng(0).normal(0, 0.01, 1400)
     result = copied[0]
     reasons = [
-        moving_result(Performance(result.recipe, result.breath, wav_bytes(sound, RATE), True), contour).reason
+        moving_result(
+            Performance(result.recipe, result.breath, wav_bytes(sound, RATE), True, result.recipe.artword),
+            contour,
+        ).reason
         for sound in (whole, broken, 0 * whole)
     ]
     assert reasons[0] == ""
