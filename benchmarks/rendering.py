@@ -23,7 +23,7 @@ def render_system(task: tuple[str, int], *, speaker: str, f0: float | None) -> l
     started = time.process_time()
     rendering = render(experiment, speaker=speaker, f0=f0, seed=seed, jobs=1)
     seconds = (time.process_time() - started) / len(rendering.vowels)
-    prototypes = rendering.plan.settings.formant_scale * experiment.run(0).shared.formants[:, :3]
+    prototypes = rendering.recital.script.scale * experiment.run(0).shared.formants[:, :3]
     rows = []
     for vowel, wanted in zip(rendering.vowels, prototypes, strict=True):
         result, sound = vowel.result, checking.read_sound(vowel.result.wav)

@@ -105,8 +105,8 @@ def _vowels(source: str, settings: "GlideSettings", run: int) -> "list[Target]":
     from evosynth.copysynth.vowels import find_vowels
 
     if Path(source, "experiment.json").is_file():
-        from evosynth.emergence.prototypes import RenderSettings, Timeline, system_targets
+        from evosynth.emergence.prototypes import RenderSettings, Script
 
         voice = RenderSettings(run=run, speaker=settings.speaker, f0=settings.f0)
-        return system_targets(Timeline.of(source, voice).systems[-1], voice)
+        return Script.of(source, voice).targets()
     return [vowel.target for vowel in find_vowels([source])]

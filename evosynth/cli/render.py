@@ -16,19 +16,26 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Run = Annotated[int, Option(metavar="K", help="Which run of emerge, as numbered in runs.csv.")]
+RunNumber = Annotated[int, Option(metavar="K", help="Which run of emerge, as numbered in runs.csv.")]
 
 
 @commands.command()
 def render(
     folder: Annotated[Path, Argument(metavar="DIR", help="The output of `evosynth emerge`.")],
-    run: Run = 0,
+    run: RunNumber = 0,
     agent: Annotated[
         int | None, Option(metavar="K", help="One agent's vowels, from 0; by default the shared ones.")
     ] = None,
     snapshots: Annotated[bool, Option("--snapshots", help="Render the vowels of every stored time.")] = False,
-    speaker: targets.SpeakerName = "male",
-    f0: Annotated[float | None, Option(metavar="HZ", help="120; for female 200, and for child 300.")] = None,
+    speaker: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|PATH",
+            help="By default a male tract with tailored folds, or the agents' own body on --tract praat. "
+            "Or auto, male, female, child, a Speaker file or a result's folder.",
+        ),
+    ] = None,
+    f0: Annotated[float | None, Option(metavar="HZ", help="By default the speaker's usual pitch.")] = None,
     scale: Annotated[
         float | None,
         Option(metavar="X", help="Multiply the formants; by default to suit the speaker's size."),
@@ -68,13 +75,13 @@ def render_into(
     out: Path, folder: Path, settings: "RenderSettings", *, seed: int, jobs: int | None, overwrite: bool
 ) -> None:
     from evosynth.common.workers import job_count
-    from evosynth.emergence.rendering import RenderPlan
+    from evosynth.emergence.rendering import Recital
     from evosynth.report.rendering import rendering_folder, save_rendering, vowel_cells
 
-    plan = RenderPlan.of(folder, settings, seed=seed)
-    rendering_folder(out, plan, overwrite=overwrite)  # Refuses before the work, if at all.
+    recital = Recital.of(folder, settings, seed=seed)
+    rendering_folder(out, recital, overwrite=overwrite)  # Refuses before the work, if at all.
     with progress_display() as progress:
-        rendering = plan.carry_out(jobs=job_count(jobs), progress=progress)
+        rendering = recital.carry_out(jobs=job_count(jobs), progress=progress)
     save_rendering(rendering, out, overwrite=overwrite)
     print_table(*vowel_cells(rendering))
     for line in (f"The median error of F1–F3 is {rendering.median_error:.2%}.", *rendering.notes):

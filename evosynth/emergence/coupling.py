@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evosynth.common.types import Floats
+from evosynth.common.types import Floats, Integers
 from evosynth.emergence.compiling import helper, inlined, kernel
-from evosynth.emergence.tract import LOWEST_PERCEPT, PERCEPT_SPAN, Articulation, percept_of
+from evosynth.emergence.tract import LOWEST_PERCEPT, PERCEPT_SPAN, Articulation, Organs, in_body, percept_of
 from evosynth.emergence.tuning import decay, respond, sharpness_of, single
 
 MOST_TARGETS = 4
+MARGIN = 0.5
+"""By which the sounds of Praat's bodies may lie outside the unit square."""
 BATCH = 4
 """Sounds that share one pass over the hearer's weights, which costs more than all else."""
 # A vocalisation has a row for each point: where the tract is (three columns), then these.
@@ -23,7 +25,7 @@ _COVARIANCE_RATE = 0.01  # The paper's c2, "a small constant".
 _FORGETTING = 0.01  # Of the mean activities, which the paper takes "over a certain time interval".
 
 
-class Rules(NamedTuple):
+class MapRules(NamedTuple):
     neurons: int
     sigma: float
     motor_sigma: float
@@ -55,7 +57,9 @@ def _pair(agents: int, private: bool, random: np.random.Generator) -> tuple[int,
 
 
 @helper
-def _vocalise(rows: Floats, rules: Rules, random: np.random.Generator, points: Floats) -> int:
+def _vocalise(
+    rows: Floats, organs: Organs, rules: MapRules, random: np.random.Generator, points: Floats
+) -> int:
     """Fill `points` with two to four targets from a map and the path between them; return how many."""
     stride = rules.between + 1
     length = (1 + int(random.random() * (MOST_TARGETS - 1))) * stride + 1
@@ -70,7 +74,7 @@ def _vocalise(rows: Floats, rules: Rules, random: np.random.Generator, points: F
     for point in range(length):
         x, y = points[point, 0], points[point, 1]
         if rules.through_tract:
-            first, second = percept_of((x, y, points[point, 2]))
+            first, second = percept_of(organs, (x, y, points[point, 2]))
             x, y = (
                 (first - LOWEST_PERCEPT[0]) / PERCEPT_SPAN[0],
                 (second - LOWEST_PERCEPT[1]) / PERCEPT_SPAN[1],
@@ -85,15 +89,38 @@ def _vocalise(rows: Floats, rules: Rules, random: np.random.Generator, points: F
     return length
 
 
+@inlined
+def _within_reach(nearest: Floats, x: float, y: float) -> tuple[float, float]:
+    last = len(nearest) - 1
+    column = min(max(round((x + MARGIN) / (1 + 2 * MARGIN) * last), 0), last)
+    row = min(max(round((y + MARGIN) / (1 + 2 * MARGIN) * last), 0), last)
+    return (
+        (x, y) if math.isnan(nearest[column, row, 0]) else (nearest[column, row, 0], nearest[column, row, 1])
+    )
+
+
 @kernel
 def interact_with_known_inverse(
-    maps: Floats, count: int, rules: Rules, random: np.random.Generator, points: Floats, activity: Floats
+    maps: Floats,
+    nearest: Floats,
+    count: int,
+    organs: Organs,
+    body_of: Integers,
+    rules: MapRules,
+    random: np.random.Generator,
+    points: Floats,
+    activity: Floats,
 ) -> None:
-    """Agents with one map of sounds, any of which they can say. The last two arrays are scratch."""
+    """Agents with one map of sounds, which they know how to say. The last two arrays are scratch.
+
+    `nearest` is that of a `Community`: what each body says for a sound that it cannot make.
+    """
     for _ in range(count):
         speaker, hearer = _pair(len(maps), rules.private, random)
-        for point in range(_vocalise(maps[speaker], rules, random, points)):
+        for point in range(_vocalise(maps[speaker], organs, rules, random, points)):
             x, y, rate = points[point, X], points[point, Y], rules.rate * points[point, SALIENCE]
+            if len(nearest):
+                x, y = _within_reach(nearest[body_of[speaker]], x, y)
             respond(maps[speaker], x, y, rules.sigma, rate, activity)
             if hearer != speaker:
                 respond(maps[hearer], x, y, rules.sigma, rate, activity)
@@ -149,7 +176,7 @@ def _learn_covariance(weights: Floats, means: Floats, active: int, activity: Flo
 
 @helper
 def _hear_oneself(
-    brains: Brains, agent: int, point: Floats, rules: Rules, moves: bool, spare: Floats
+    brains: Brains, agent: int, point: Floats, rules: MapRules, moves: bool, spare: Floats
 ) -> None:
     """Associate the active motor neuron with its sound."""
     neuron, rate = int(point[NEURON]), rules.rate * point[SALIENCE] if moves else 0.0
@@ -165,7 +192,7 @@ def _hear_oneself(
 
 
 @helper
-def _resonate(rows: Floats, inputs: Floats, rules: Rules, rate: float) -> None:
+def _resonate(rows: Floats, inputs: Floats, rules: MapRules, rate: float) -> None:
     """Pull a motor map towards its most active neuron."""
     sign = single(-1 if rules.printed_motor else 1)
     winner, most = 0, sign * inputs[0]
@@ -188,7 +215,9 @@ def _resonate(rows: Floats, inputs: Floats, rules: Rules, rate: float) -> None:
 def interact_with_learnt_weights(
     brains: Brains,
     count: int,
-    rules: Rules,
+    organs: Organs,
+    body_of: Integers,
+    rules: MapRules,
     random: np.random.Generator,
     points: Floats,
     activities: Floats,
@@ -198,7 +227,7 @@ def interact_with_learnt_weights(
     perceptual, motor, weights = brains.perceptual, brains.motor, brains.weights
     for _ in range(count):
         speaker, hearer = _pair(len(motor), rules.private, random)
-        length = _vocalise(motor[speaker], rules, random, points)
+        length = _vocalise(motor[speaker], in_body(organs, body_of[speaker]), rules, random, points)
         speaker_moves = rules.own_sounds and speaker != hearer
         # Batches are exact unless the hearer is the speaker, whose weights change from sound to sound.
         batch = 1 if speaker == hearer else BATCH

@@ -11,9 +11,11 @@ from evosynth.common.types import Flags, Floats, Integers
 from evosynth.emergence.compiling import helper, inlined, kernel
 from evosynth.emergence.tract import (
     Articulation,
+    Organs,
     Percept,
     climb,
     hear,
+    in_body,
     nudge,
     percept_of,
     resonate,
@@ -24,7 +26,7 @@ POSITION, HEIGHT, ROUNDING, FIRST, SECOND, USES, SUCCESSES, CHANGED, FIELDS = ra
 _MOST_GAINED_IN_A_GAME = 3
 
 
-class Rules(NamedTuple):
+class GameRules(NamedTuple):
     noise: float
     step: float
     merge_distance: float
@@ -76,46 +78,47 @@ def _remove(own: Floats, count: int, vowel: int) -> int:
 
 
 @helper
-def _invent(own: Floats, count: int, random: np.random.Generator) -> int:
+def _invent(own: Floats, count: int, organs: Organs, random: np.random.Generator) -> int:
     articulation = (random.random(), random.random(), random.random())
-    return _add(own, count, articulation, percept_of(articulation))
+    return _add(own, count, articulation, percept_of(organs, articulation))
 
 
 @helper
-def _copy(own: Floats, count: int, sound: Percept, step: float) -> int:
-    articulation, percept = climb((0.5, 0.5, 0.5), sound, step)
+def _copy(own: Floats, count: int, organs: Organs, sound: Percept, step: float) -> int:
+    articulation, percept = climb(organs, (0.5, 0.5, 0.5), sound, step)
     return _add(own, count, articulation, percept)
 
 
 @helper
-def _utter(own: Floats, vowel: int, noise: float, random: np.random.Generator) -> Percept:
-    f1, f2, f3, f4 = resonate(_articulation(own, vowel))
+def _utter(own: Floats, vowel: int, organs: Organs, noise: float, random: np.random.Generator) -> Percept:
+    f1, f2, f3, f4 = resonate(organs, _articulation(own, vowel))
     least = 1 - noise / 2
-    return hear(
+    blurred = (
         f1 * (least + noise * random.random()),
         f2 * (least + noise * random.random()),
         f3 * (least + noise * random.random()),
         f4 * (least + noise * random.random()),
     )
+    return hear(blurred, organs.f3_weight)
 
 
 @helper
-def _recognise(own: Floats, count: int, sound: Percept) -> int:
+def _recognise(own: Floats, count: int, organs: Organs, sound: Percept) -> int:
     nearest, least = 0, np.inf
     for vowel in range(count):
-        distance = squared_distance(_percept(own, vowel), sound)
+        distance = squared_distance(_percept(own, vowel), sound, organs.f2_weight)
         if distance < least:
             nearest, least = vowel, distance
     return nearest
 
 
 @inlined
-def _too_close(own: Floats, one: int, other: int, rules: Rules) -> bool:
+def _too_close(own: Floats, one: int, other: int, organs: Organs, rules: GameRules) -> bool:
     apart = 0.0
     for axis in range(3):
         gap = own[one, axis] - own[other, axis]
         apart += gap * gap
-    heard_apart = squared_distance(_percept(own, one), _percept(own, other))
+    heard_apart = squared_distance(_percept(own, one), _percept(own, other), organs.f2_weight)
     return (
         apart < rules.merge_radius * rules.merge_radius
         or heard_apart < rules.merge_distance * rules.merge_distance
@@ -123,20 +126,20 @@ def _too_close(own: Floats, one: int, other: int, rules: Rules) -> bool:
 
 
 @helper
-def _tidy(own: Floats, count: int, rules: Rules, random: np.random.Generator) -> int:
+def _tidy(own: Floats, count: int, organs: Organs, rules: GameRules, random: np.random.Generator) -> int:
     """Discard, invent and merge."""
     if random.random() < rules.cleaning:
         for vowel in range(count - 1, -1, -1):
             if own[vowel, USES] > rules.trial_uses and _score(own, vowel) < rules.discard_below:
                 count = _remove(own, count, vowel)
     if random.random() < rules.invention:
-        count = _invent(own, count, random)
+        count = _invent(own, count, organs, random)
     # No two vowels were too close after the last game, so only those that have changed can be now.
     vowel = 0
     while vowel < count:
         if own[vowel, CHANGED]:
             other = 0
-            while other < count and (other == vowel or not _too_close(own, vowel, other, rules)):
+            while other < count and (other == vowel or not _too_close(own, vowel, other, organs, rules)):
                 other += 1
             if other < count:
                 kept, lost = (vowel, other) if vowel < other else (other, vowel)
@@ -158,7 +161,9 @@ def play(
     won: Flags,
     start: int,
     end: int,
-    rules: Rules,
+    organs: Organs,
+    body_of: Integers,
+    rules: GameRules,
     random: np.random.Generator,
 ) -> int:
     """Play the games from `start` to `end`, noting outcomes in the ring `won`.
@@ -170,16 +175,17 @@ def play(
         initiator = int(random.random() * agents)
         imitator = (initiator + 1 + int(random.random() * (agents - 1))) % agents
         asking, answering = vowels[initiator], vowels[imitator]
+        asker, answerer = in_body(organs, body_of[initiator]), in_body(organs, body_of[imitator])
 
         if counts[initiator] == 0:
-            counts[initiator] = _invent(asking, counts[initiator], random)
+            counts[initiator] = _invent(asking, counts[initiator], asker, random)
         said = int(random.random() * counts[initiator])
-        sound = _utter(asking, said, rules.noise, random)
+        sound = _utter(asking, said, asker, rules.noise, random)
         if counts[imitator] == 0:
-            counts[imitator] = _copy(answering, counts[imitator], sound, rules.step)
-        echoed = _recognise(answering, counts[imitator], sound)
-        reply = _utter(answering, echoed, rules.noise, random)
-        success = _recognise(asking, counts[initiator], reply) == said
+            counts[imitator] = _copy(answering, counts[imitator], answerer, sound, rules.step)
+        echoed = _recognise(answering, counts[imitator], answerer, sound)
+        reply = _utter(answering, echoed, answerer, rules.noise, random)
+        success = _recognise(asking, counts[initiator], asker, reply) == said
 
         won[game % len(won)] = success
         asking[said, USES] += 1
@@ -187,15 +193,15 @@ def play(
         asking[said, SUCCESSES] += success
         answering[echoed, SUCCESSES] += success
         if not success and _score(answering, echoed) > rules.split_above:
-            counts[imitator] = _copy(answering, counts[imitator], sound, rules.step)
+            counts[imitator] = _copy(answering, counts[imitator], answerer, sound, rules.step)
         else:
             moved, percept = nudge(
-                _articulation(answering, echoed), _percept(answering, echoed), sound, rules.step
+                answerer, _articulation(answering, echoed), _percept(answering, echoed), sound, rules.step
             )
             _place(answering, echoed, moved, percept)
 
-        counts[initiator] = _tidy(asking, counts[initiator], rules, random)
-        counts[imitator] = _tidy(answering, counts[imitator], rules, random)
+        counts[initiator] = _tidy(asking, counts[initiator], asker, rules, random)
+        counts[imitator] = _tidy(answering, counts[imitator], answerer, rules, random)
         if rules.turnover > 0 and game >= rules.turnover_after and random.random() < rules.turnover:
             counts[int(random.random() * agents)] = 0
         room = len(asking) - _MOST_GAINED_IN_A_GAME
@@ -205,12 +211,13 @@ def play(
 
 
 @kernel
-def mean_energy(vowels: Floats, counts: Integers) -> float:
+def mean_energy(vowels: Floats, counts: Integers, f2_weight: float) -> float:
     """Liljencrants and Lindblom's energy: 1/D² over ordered pairs of an agent's vowels."""
     total = 0.0
     for agent in range(len(counts)):
         own = vowels[agent]
         for one in range(counts[agent]):
             for other in range(one):
-                total += 2 / squared_distance(_percept(own, one), _percept(own, other))
+                squared = squared_distance(_percept(own, one), _percept(own, other), f2_weight)
+                total += 2 / squared if squared else 0.0  # A measured dialect may start with two alike.
     return total / len(counts)

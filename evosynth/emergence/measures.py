@@ -35,28 +35,29 @@ def attractors_of(neurons: Floats, productions: Floats, sigma: float) -> Attract
 
 
 @inlined
-def _cell(coordinate: float) -> int:
-    return int(coordinate * _CELLS) if 0 < coordinate < 1 else _CELLS - 1 if coordinate >= 1 else 0
+def _cell(coordinate: float, margin: int) -> int:
+    return min(max(math.floor(coordinate * _CELLS) + margin, 0), _CELLS + 2 * margin - 1)
 
 
 @kernel
-def _sum_entropies(rows: Floats, neurons: int, cells: Integers) -> float:
+def _sum_entropies(rows: Floats, neurons: int, margin: int, cells: Integers) -> float:
     total = 0.0
     for agent in range(len(rows)):
         for neuron in range(neurons):
-            cells[agent, _cell(rows[agent, 0, neuron]), _cell(rows[agent, 1, neuron])] += 1
-        for column in range(_CELLS):
-            for row in range(_CELLS):
-                if cells[agent, column, row]:
-                    share = cells[agent, column, row] / neurons
+            cells[_cell(rows[agent, 0, neuron], margin), _cell(rows[agent, 1, neuron], margin)] += 1
+        for column in range(len(cells)):
+            for row in range(len(cells)):
+                if cells[column, row]:
+                    share, cells[column, row] = cells[column, row] / neurons, 0
                     total -= share * math.log2(share)
     return total
 
 
-def mean_entropy(rows: Floats, neurons: int) -> float:
-    """Shannon entropy in bits of maps (agents, 2, width), counted in cells of side 0.05."""
-    cells = np.zeros((len(rows), _CELLS, _CELLS), np.int32)
-    return _sum_entropies(rows, neurons, cells) / len(rows)
+def mean_entropy(rows: Floats, neurons: int, margin: float = 0.0) -> float:
+    """Entropy in bits of maps (agents, 2, width), in cells of side 0.05 over the square and a margin."""
+    beyond = round(margin * _CELLS)
+    cells = np.zeros((_CELLS + 2 * beyond,) * 2, np.int32)
+    return _sum_entropies(rows, neurons, beyond, cells) / len(rows)
 
 
 @kernel

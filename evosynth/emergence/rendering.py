@@ -1,9 +1,9 @@
 """Having Praat's vocal tract say an emergent vowel system."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self, Unpack
+from typing import NamedTuple, Self, Unpack
 
 import msgspec
 import numpy as np
@@ -11,21 +11,46 @@ import numpy as np
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.errors import EvosynthError
 from evosynth.common.showing import Showable
-from evosynth.common.types import AnyPath, Progress, no_progress
+from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.common.workers import parallel_map
-from evosynth.copysynth import defaults
+from evosynth.copysynth import body, defaults
+from evosynth.copysynth.confirming import one_blas_thread, stamped
 from evosynth.copysynth.fit import fit_target
+from evosynth.copysynth.probing import STEADY_TRIM
+from evosynth.copysynth.sampling import telling_vowels
+from evosynth.copysynth.search import Strategy
 from evosynth.copysynth.settings import Run, SearchOptions
-from evosynth.copysynth.tailoring import speaker_for
+from evosynth.copysynth.speaking import perform
+from evosynth.copysynth.tailoring import speaker_for, steady_problem, tailored
 from evosynth.copysynth.target import Target
+from evosynth.copysynth.template import Template, steady_template
+from evosynth.copysynth.trajectory import steady_artword, whole_samples
+from evosynth.copysynth.verdict import steady_result
+from evosynth.emergence.bodies import Body, TractTable
 from evosynth.emergence.experiment import Experiment
-from evosynth.emergence.prototypes import RenderSettings, Timeline, system_targets
-from evosynth.emergence.runs import VowelSystem
+from evosynth.emergence.prototypes import RenderSettings, Script
+from evosynth.emergence.runs import VOWEL, VowelSystem
 from evosynth.results.result import FitResult
 from evosynth.results.sets import numbered
 from evosynth.voice.speakers import Speaker
 
 MAX_VOWELS = 1000
+_STRATEGY = Strategy(children=8, elite=2, patience=2, progress=0.1)
+"""Three formants in a known body need less search than a recording's whole spectrum."""
+
+
+class Line(NamedTuple):
+    """One vowel to say."""
+
+    id: str
+    system: VowelSystem
+    row: int
+    label: str
+    target: Target
+
+    @property
+    def articulation(self) -> Floats:
+        return np.asarray(self.system.articulations[self.row])
 
 
 @dataclass(frozen=True)
@@ -34,72 +59,114 @@ class RenderedVowel:
     system: VowelSystem
     index: int
     """Its row in `system`."""
+    label: str
+    """Those of a dialect that it carries."""
     result: FitResult
     """Named by the nearest IPA symbol."""
 
 
-@dataclass(frozen=True)
-class RenderPlan:
-    """A checked request: each vowel's id, system, row and target."""
+@one_blas_thread
+def _say(line: Line, anatomy: tuple[Body, TractTable], settings: RenderSettings, seed: int) -> FitResult:
+    """Have Praat hold a vowel's own posture."""
+    (agent, table), target = anatomy, line.target.as_asked(settings.duration, settings.ceiling)
+    (posture,) = table.controls_of(line.articulation[np.newaxis], agent)
+    duration = STEADY_TRIM + whole_samples(target.duration)
+    artword = steady_artword(posture, duration=duration, speaker=agent.speaker, limits=agent.reach.limits)
+    said = perform(artword, agent.speaker, trim=STEADY_TRIM, seed=seed, rms=settings.rms)
+    return stamped(steady_result(said, target), settings, (), 1)
 
-    timeline: Timeline
-    vowels: list[tuple[str, VowelSystem, int, Target]]
-    settings: RenderSettings
+
+def _fit(line: Line, settings: RenderSettings, seed: int) -> FitResult:
+    return fit_target(line.target, settings, Run(seed), _STRATEGY)
+
+
+def _with_new_folds(
+    speaker: Speaker, targets: Sequence[Target], settings: RenderSettings, run: Run
+) -> Speaker:
+    """A body of the speaker's size, with folds that are tailored to the targets."""
+    template = Template.joined([steady_template(targets[index]) for index in telling_vowels(targets)])
+    problem, size = steady_problem(template, settings), float(np.log(speaker.size))
+    usual = problem.usual.copy()
+    usual[body.SIZE] = size
+    free = np.arange(body.FOLDS.start, body.FOLDS.stop)
+    return tailored(replace(problem, usual=usual, free=free, size_range=(size, size)), settings, run)
+
+
+@dataclass(frozen=True)
+class Recital:
+    """A checked request to say a script."""
+
+    script: Script
+    lines: list[Line]
     seed: int
 
     @classmethod
     def of(cls, source: Experiment | AnyPath, settings: RenderSettings, *, seed: int) -> Self:
-        timeline = Timeline.of(source, settings)
-        systems = timeline.systems if settings.snapshots else timeline.systems[-1:]
-        if (count := sum(map(len, systems))) > MAX_VOWELS:
-            raise EvosynthError(
-                f"{timeline.name} has {count:,} vowels to render; the limit is {MAX_VOWELS:,}."
-            )
-        vowels = []
-        for system in systems:
-            time = f"time-{system.time:0{len(str(systems[-1].time))}d}-" if settings.snapshots else ""
-            named = zip(numbered(f"{time}vowel", len(system)), system_targets(system, settings), strict=True)
-            vowels += [(name, system, index, target) for index, (name, target) in enumerate(named)]
-        vowels[0][-1].as_asked(settings.duration, None)
-        return cls(timeline, vowels, settings, seed)
+        script, lines = Script.of(source, settings), []
+        if (count := sum(len(script.systems[moment]) for moment in script.moments)) > MAX_VOWELS:
+            raise EvosynthError(f"{script.name} has {count:,} vowels to render; the limit is {MAX_VOWELS:,}.")
+        for moment in script.moments:
+            system, end = script.systems[moment], script.systems[-1].time
+            time = f"time-{system.time:0{len(str(end))}d}-" if settings.snapshots or system.time < end else ""
+            labels = script.labels[moment] if script.labels else [""] * len(system)
+            named = zip(numbered(time + VOWEL, len(system)), labels, script.targets(moment), strict=True)
+            lines += [
+                Line(name, system, row, label, target) for row, (name, label, target) in enumerate(named)
+            ]
+        lines[0].target.as_asked(settings.duration, None)
+        return cls(script, lines, seed)
 
     @property
     def request(self) -> object:
         """Everything that decides the result."""
-        history = [(system.time, system.formants) for system in self.timeline.systems]
-        return {"render": history, "settings": self.settings, "seed": self.seed}
+        script = self.script
+        history = [(system.time, system.formants) for system in script.systems]
+        voice = {
+            "labels": script.labels,
+            "body": script.anatomy and script.anatomy[0],
+            "speaker": script.speaker,
+        }
+        return {"render": history, "settings": script.settings, "seed": self.seed} | voice
 
     def carry_out(self, *, jobs: int = 1, progress: Progress = no_progress) -> "Rendering":
         # A prototype often stays put from one snapshot to the next.
-        distinct = {target.hertz.tobytes(): target for *_, target in self.vowels}
-        fits = {}
+        distinct = {line.articulation.tobytes(): line for line in self.lines}
+        stage, said = "Speaking the vowels" if self.script.has_own_muscles else "Fitting the vowels", {}
         with announce_compiling(progress):
-            progress("Fitting the vowels", 0, len(distinct))
-            settings = msgspec.structs.replace(
-                self.settings, speaker=self._speaker(list(distinct.values()), Run(self.seed, jobs, progress))
-            )
-            work = partial(fit_target, settings=settings, run=Run(self.seed))
+            progress(stage, 0, len(distinct))
+            work = self._work([line.target for line in distinct.values()], Run(self.seed, jobs, progress))
             results = parallel_map(work, distinct.values(), jobs=min(jobs, len(distinct)))
             for key, result in zip(distinct, results, strict=True):
-                fits[key] = result
-                progress("Fitting the vowels", len(fits), len(distinct))
-        vowels = [
-            RenderedVowel(name, system, index, fits[target.hertz.tobytes()])
-            for name, system, index, target in self.vowels
-        ]
+                said[key] = result
+                progress(stage, len(said), len(distinct))
+        vowels = (
+            RenderedVowel(line.id, line.system, line.row, line.label, said[line.articulation.tobytes()])
+            for line in self.lines
+        )
         return Rendering(self, tuple(vowels))
 
-    def _speaker(self, targets: Sequence[Target], run: Run) -> Speaker:
-        """One speaker for all the vowels. One whose folds cannot reach the pitch gives way to a tailored one."""
-        settings, speaker = self.settings, self.settings.chosen_speaker
-        if speaker is not None and speaker.nearest_f0(settings.pitch) != settings.pitch:
-            settings = msgspec.structs.replace(settings, speaker=defaults.SPEAKER)
-        return speaker_for(targets, settings, run)
+    @property
+    def needs_new_folds(self) -> bool:
+        script = self.script
+        return script.speaker is not None and script.speaker.nearest_f0(script.pitch) != script.pitch
+
+    def _work(self, targets: Sequence[Target], run: Run) -> Callable[[Line], FitResult]:
+        """What says a line, with one speaker for all."""
+        script, speaker = self.script, self.script.speaker
+        tailoring = msgspec.structs.replace(script.settings, speaker=defaults.SPEAKER)
+        if speaker is None:
+            speaker = speaker_for(targets, tailoring, run)
+        elif self.needs_new_folds:
+            speaker = _with_new_folds(speaker, targets, tailoring, run)
+        settings = msgspec.structs.replace(script.settings, speaker=speaker)
+        if script.anatomy and script.has_own_muscles:
+            return partial(_say, anatomy=script.anatomy, settings=settings, seed=self.seed)
+        return partial(_fit, settings=settings, seed=self.seed)
 
 
 @dataclass(frozen=True)
 class Rendering(Showable):
-    plan: RenderPlan
+    recital: Recital
     vowels: tuple[RenderedVowel, ...]
 
     @property
@@ -110,17 +177,16 @@ class Rendering(Showable):
     @property
     def notes(self) -> list[str]:
         """Where the voice or the formants are not the plain ones."""
-        settings, notes = self.plan.settings, []
-        asked = settings.chosen_speaker
-        if asked and asked.is_stock and not self.vowels[0].result.speaker.is_stock:
+        script, notes = self.recital.script, []
+        if script.anatomy and script.has_own_muscles:
+            notes.append(f"Each vowel has the agents' own muscles, in the body {script.anatomy[0].name!r}.")
+        if script.speaker and self.recital.needs_new_folds:
             notes.append(
-                f"The {asked.name} speaker's folds do not reach {settings.pitch:g} Hz, "
-                "so a speaker was tailored to the vowels."
+                f"The {script.speaker.name} speaker's folds do not reach {script.pitch:g} Hz, "
+                "so its tract was given tailored folds."
             )
-        if settings.formant_scale != 1:
-            notes.append(
-                f"The model's formants are a man's, and were multiplied by {settings.formant_scale:g}."
-            )
+        if script.scale != 1:
+            notes.append(f"The model's formants were multiplied by {script.scale:g}.")
         return notes
 
 
@@ -135,13 +201,16 @@ def render(
     duration: float | None = None,
     **options: Unpack[SearchOptions],
 ) -> Rendering:
-    """Fit each prototype of a run of `emerge`, or of its folder, with one speaker, pitch and level.
+    """Have Praat say each prototype of a run of `emerge`, or of its folder, with one speaker and level.
 
-    `RenderSettings` and `SearchOptions` describe the options; the speaker is the male by default.
+    A run on Praat's tract is said with its own muscles. Any other is fitted, as is one for which another
+    speaker, pitch or scale is asked. `RenderSettings` and `SearchOptions` describe the options.
     Nothing is written; see `save_rendering`.
 
-    >>> [vowel.result.name for vowel in render("out/imitation").vowels]  # doctest: +SKIP
-    ['i', 'e', 'a', 'o', 'u']
+    >>> from evosynth import Imitation, emerge
+    >>> experiment = emerge(Imitation(noise=0.3))
+    >>> len(render(experiment).vowels) == len(experiment.run(0).shared)
+    True
     """
     named = {
         "run": run,
@@ -152,6 +221,6 @@ def render(
         "duration": duration,
     }
     seed, jobs, progress = Run.of(options)
-    return RenderPlan.of(source, RenderSettings.of(options, **named), seed=seed).carry_out(
+    return Recital.of(source, RenderSettings.of(options, **named), seed=seed).carry_out(
         jobs=jobs, progress=progress
     )

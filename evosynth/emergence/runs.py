@@ -1,6 +1,6 @@
 """What one run of either model leaves behind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from evosynth.common.types import Floats, Integers
 from evosynth.emergence.settings import Settings
-from evosynth.emergence.tract import speak
 
 ARTICULATION, FORMANTS, PERCEPT, SHARE, COLUMNS = slice(0, 3), slice(3, 7), slice(7, 9), 9, 10
 HISTORY_PER_SNAPSHOT = 4
 LOW_ABOVE, FRONT_ABOVE, BACK_BELOW = 5.8, 12.2, 10.8  # Bark
+VOWEL = "vowel"
+"""The stem of a vowel's id, which counts from 1 on every page and in every folder's name."""
 REGIONS = ("front", "central", "back", "low")
 
 
@@ -45,6 +46,8 @@ class VowelSystem:
     shares: Floats
     """(n,) In the maps, the part of the agent's productions that the vowel attracts. In the game, the
     part of the agents that have a shared vowel, or the success rate of one agent's vowel."""
+    body: int = 0
+    """On Praat's tract, whose articulations these are, among the bodies of the run's population."""
 
     def __len__(self) -> int:
         return len(self.percepts)
@@ -96,8 +99,10 @@ class Run:
     vowels: Floats
     """(n, 10) every prototype: the snapshots in order of time, then each agent."""
     systems: Integers
-    """(k, 2) the time and the number of prototypes of each of those systems."""
+    """(k, 3) the time, the number of prototypes and the body of each of those systems."""
     clouds: tuple[Cloud, ...] = ()
+    traces: Floats | None = None
+    """For a run that started from a dialect: where each label is at each snapshot; see `tracing`."""
 
     @property
     def history_names(self) -> tuple[str, ...]:
@@ -120,11 +125,11 @@ class Run:
         return [self._system(index) for index in range(-self.settings.agents, 0)]
 
     def _system(self, index: int) -> VowelSystem:
-        time, count = self.systems[index].tolist()
+        time, count, body = self.systems[index].tolist()
         first = self.systems[:index, 1].sum()
         rows = self.vowels[first : first + count].astype(np.float64)
         parts = rows[:, ARTICULATION], rows[:, FORMANTS], rows[:, PERCEPT], rows[:, SHARE]
-        return VowelSystem(time, self.settings.abstract, *parts)
+        return VowelSystem(time, self.settings.abstract, *parts, body)
 
 
 class Prototypes(NamedTuple):
@@ -134,21 +139,25 @@ class Prototypes(NamedTuple):
     articulations: Floats | None
     percepts: Floats
     shares: Floats
+    body: int = 0
 
 
-def pack(systems: Sequence[Prototypes]) -> tuple[Floats, Integers]:
-    """The `vowels` and `systems` arrays of a `Run`."""
+def pack(
+    systems: Sequence[Prototypes], formants_of: Callable[[Floats, Integers], Floats]
+) -> tuple[Floats, Integers]:
+    """The `vowels` and `systems` arrays of a `Run`. `formants_of` takes articulations and their bodies."""
     counts = [len(system.percepts) for system in systems]
+    bodies = [system.body for system in systems]
     vowels = np.full((sum(counts), COLUMNS), np.nan, np.float32)
     vowels[:, PERCEPT] = np.concatenate([system.percepts for system in systems])
     vowels[:, SHARE] = np.concatenate([system.shares for system in systems])
     first, second = vowels[:, PERCEPT].T
     if articulations := [system.articulations for system in systems if system.articulations is not None]:
         vowels[:, ARTICULATION] = np.concatenate(articulations)
-        vowels[:, FORMANTS] = speak(vowels[:, ARTICULATION])[0]
+        vowels[:, FORMANTS] = formants_of(vowels[:, ARTICULATION], np.repeat(bodies, counts))
         first = np.arctan2(first - 1.5, second - 11.5)  # The angle around a point above the vowel chart.
     order = np.lexsort((first, np.repeat(np.arange(len(systems)), counts)))
-    return vowels[order], np.array([[system.time for system in systems], counts], np.int32).T.copy()
+    return vowels[order], np.array([[system.time for system in systems], counts, bodies], np.int32).T.copy()
 
 
 def moments_until(end: int, count: int) -> list[int]:

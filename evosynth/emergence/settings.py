@@ -3,17 +3,25 @@
 import math
 import numbers
 import operator
+from os import PathLike, fspath
 from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec.structs import force_setattr, replace
 
 from evosynth.common.errors import EvosynthError, require_between
+from evosynth.evolution.limits import muscle_limits
 
-Tract = Literal["abstract", "realistic"]
+TractName = Literal["abstract", "realistic", "praat"]
+Hearing = Literal["normalised", "raw"]
 Variant = Literal["full", "known-inverse"]
 WeightRule = Literal["overwrite", "covariance", "frozen"]
 MotorRule = Literal["winner", "printed"]
+
+PUBLISHED_EAR = {"f2_weight": 0.3, "f3_weight": 1.0, "focalisation": 0.0}
+CALIBRATED_EAR = PUBLISHED_EAR | {"f2_weight": 0.2, "focalisation": 0.1}
+"""For the game on Praat's tract; `benchmarks/emergence_languages.py` shows what each does."""
+_ANATOMY = ("speakers", "body_size", "hearing", "fix", "bounds", "effort")
 
 MAX_AGENTS = 1000
 MAX_STEPS = 10_000_000
@@ -48,10 +56,75 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return whole
 
 
-class Imitation(msgspec.Struct, frozen=True, kw_only=True, tag="imitation", tag_field="model"):
-    """De Boer's imitation game. docs/emerge.md explains each setting."""
+def _check_choices(settings: msgspec.Struct, **choices: tuple[str | None, ...]) -> None:
+    for name, allowed in choices.items():
+        if getattr(settings, name) not in allowed:
+            listed = " or ".join(filter(None, allowed))
+            raise EvosynthError(f"{name} must be {listed}, not {getattr(settings, name)!r}.")
+
+
+def as_label(value: Any) -> Any:
+    """A setting as one cell of a table. Speakers and limits are spelt as a sweep takes them.
+
+    >>> as_label({"Masseter": (0, 1), "Mylohyoid": 0.5}), as_label(("men", "women")), as_label({})
+    ('Masseter=0:1+Mylohyoid=0.5', 'men+women', 'none')
+    """
+    if isinstance(value, dict):
+        ends = (each if isinstance(each, tuple) else (each,) for each in value.values())
+        value = tuple(
+            f"{name}=" + ":".join(map("{:g}".format, own)) for name, own in zip(value, ends, strict=True)
+        )
+    return "+".join(value) or "none" if isinstance(value, tuple) else value
+
+
+class _Agents(msgspec.Struct, frozen=True, kw_only=True):
+    """Who takes part, in either model."""
 
     agents: int = 20
+    tract: TractName = "realistic"
+    speakers: tuple[str, ...] = ()
+    body_size: float = 1.0
+    hearing: Hearing = "normalised"
+    fix: dict[str, float] = {}
+    bounds: dict[str, tuple[float, float]] = {}
+    effort: float = 0.0
+    f3_weight: float | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "hearing", "normalised" if str(self.hearing) == "normalized" else self.hearing)
+        _check_choices(self, hearing=get_args(Hearing))
+        _check_amounts(self, body_size=(0.5, 1.5), effort=(0, 100), f3_weight=(0, 1))
+        given: Any = self.speakers or ()
+        try:
+            speakers = tuple(map(fspath, [given] if isinstance(given, str | PathLike) else given))
+            fix = {name: float(value) for name, value in dict(self.fix or {}).items()}
+            bounds = {
+                name: (float(low), float(high)) for name, (low, high) in dict(self.bounds or {}).items()
+            }
+        except (TypeError, ValueError) as error:
+            raise EvosynthError(
+                "speakers must be names or paths, fix must give each muscle a number, and bounds two."
+            ) from error
+        muscle_limits(fix, bounds)
+        for name, value in (("speakers", speakers), ("fix", fix), ("bounds", bounds)):
+            force_setattr(self, name, value)
+
+    @property
+    def abstract(self) -> bool:
+        return self.tract == "abstract"
+
+    def idle_settings(self) -> dict[str, str]:
+        """Settings that the others leave without effect, and what each would need."""
+        idle = {} if self.tract == "praat" else dict.fromkeys(_ANATOMY, "the tract is praat")
+        return idle | ({"f3_weight": "the tract has formants"} if self.abstract else {})
+
+
+class Imitation(_Agents, frozen=True, kw_only=True, tag="imitation", tag_field="model"):
+    """De Boer's imitation game. docs/emerge.md explains each setting.
+
+    A setting of the ear that is left as None takes de Boer's value or, on Praat's tract, the calibrated one.
+    """
+
     games: int = 2000
     noise: float = 0.1
     step: float = 0.03
@@ -64,9 +137,13 @@ class Imitation(msgspec.Struct, frozen=True, kw_only=True, tag="imitation", tag_
     split_above: float = 0.5
     turnover: float = 0.0
     turnover_after: int = 0
+    f2_weight: float | None = None
+    focalisation: float | None = None
     snapshots: int = 10
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_choices(self, tract=("realistic", "praat"))
         _check_counts(
             self,
             agents=(2, MAX_AGENTS),
@@ -82,29 +159,30 @@ class Imitation(msgspec.Struct, frozen=True, kw_only=True, tag="imitation", tag_
             step=(0.001, 0.5),
             merge_factor=(0, 10),
             merge_radius=(0.05, 2),
+            f2_weight=(0.01, 10),
+            focalisation=(0, 100),
             **dict.fromkeys(shares, (0, 1)),
         )
 
-    @property
-    def abstract(self) -> bool:
-        return False
-
     def resolved(self) -> "Imitation":
-        """No default of the game depends on another setting."""
-        return self
+        """These settings with the ear's defaults filled in."""
+        ear = CALIBRATED_EAR if self.tract == "praat" else PUBLISHED_EAR
+        return replace(self, **{name: value for name, value in ear.items() if getattr(self, name) is None})
 
     def idle_settings(self) -> dict[str, str]:
-        """Settings that the others leave without effect, and what each would need."""
+        idle = super().idle_settings()
         if self.turnover_after >= self.games:
-            return {"turnover": "games exceeds turnover_after"}
-        return {} if self.turnover else {"turnover_after": "turnover is above 0"}
+            idle["turnover"] = "games exceeds turnover_after"
+        elif not self.turnover:
+            idle["turnover_after"] = "turnover is above 0"
+        return idle
 
     def rough_seconds(self) -> float:
         """The CPU time of a run, well enough to share out work and to refuse the absurd."""
         return 0.002 + 8e-7 * self.games + 2e-8 * self.snapshots * self.agents**2
 
 
-class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field="model"):
+class Neural(_Agents, frozen=True, kw_only=True, tag="neural", tag_field="model"):
     """Oudeyer's coupled neural maps. docs/emerge.md explains each setting.
 
     A setting left as None takes the value calibrated for the variant and tract or, with `printed`,
@@ -112,8 +190,6 @@ class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field=
     """
 
     variant: Variant = "full"
-    tract: Tract = "realistic"
-    agents: int = 20
     interactions: int | None = None
     neurons: int = 500
     sigma: float | None = None
@@ -133,15 +209,14 @@ class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field=
     snapshots: int = 10
 
     def __post_init__(self) -> None:
-        for name, choices in (
-            ("variant", get_args(Variant)),
-            ("tract", get_args(Tract)),
-            ("weight_rule", (*get_args(WeightRule), None)),
-            ("motor_rule", (*get_args(MotorRule), None)),
-        ):
-            if getattr(self, name) not in choices:
-                listed = " or ".join(filter(None, choices))
-                raise EvosynthError(f"{name} must be {listed}, not {getattr(self, name)!r}.")
+        super().__post_init__()
+        _check_choices(
+            self,
+            variant=get_args(Variant),
+            tract=get_args(TractName),
+            weight_rule=(*get_args(WeightRule), None),
+            motor_rule=(*get_args(MotorRule), None),
+        )
         _check_counts(
             self,
             agents=(1, MAX_AGENTS),
@@ -166,10 +241,6 @@ class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field=
                 "weights (agents × neurons²); use fewer, or the known-inverse variant."
             )
 
-    @property
-    def abstract(self) -> bool:
-        return self.tract == "abstract"
-
     def resolved(self) -> "Neural":
         """These settings with every default that the variant uses filled in."""
         full = self.variant == "full"
@@ -181,6 +252,7 @@ class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field=
             # The paper's tuning has the peak 1/(√(2π)·σ), and its step is 0.001 of that.
             "rate": 0.001 / (math.sqrt(2 * math.pi) * sigma) if self.printed else 0.08 if full else 0.4,
             "between": 10 if self.printed else 0,
+            "f3_weight": None if self.abstract else PUBLISHED_EAR["f3_weight"],
         }
         if full:
             defaults |= {
@@ -194,8 +266,7 @@ class Neural(msgspec.Struct, frozen=True, kw_only=True, tag="neural", tag_field=
         )
 
     def idle_settings(self) -> dict[str, str]:
-        """Settings that the others leave without effect, and what each would need."""
-        idle: dict[str, str] = {}
+        idle = super().idle_settings()
         if self.variant != "full":
             motor = ("motor_sigma", "weight_rule", "motor_rule", "own_sounds")
             idle |= dict.fromkeys(motor, "the variant is full")

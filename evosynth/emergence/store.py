@@ -1,7 +1,5 @@
-"""An experiment on disk: `experiment.json` for the plan and the measures, `systems.npz` for the arrays."""
+"""An experiment on disk: `experiment.json` for the design and the measures, `systems.npz` for the arrays."""
 
-import zipfile
-import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -12,16 +10,21 @@ from evosynth import __version__
 from evosynth.common.errors import EvosynthError
 from evosynth.common.records import read_record, to_json
 from evosynth.common.types import AnyPath, Floats, Integers
-from evosynth.emergence.experiment import Experiment, Plan
+from evosynth.emergence.design import Design
+from evosynth.emergence.experiment import Experiment
+from evosynth.emergence.measured import labels_of
 from evosynth.emergence.runs import COLUMNS, Cloud, Measures, Run
+from evosynth.emergence.table_cache import DAMAGE, arrays_to_tables, tables_to_arrays
+from evosynth.emergence.tracing import TRACE_FIELDS
 
 RECORD, ARRAYS = "experiment.json", "systems.npz"
+_FORMAT = 2
 
 
 class _Record(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = 1
+    format: int = _FORMAT
     version: str = __version__
-    plan: Plan
+    design: Design = msgspec.field(name="plan")
     measures: list[Measures]
 
 
@@ -29,8 +32,11 @@ def store_experiment(experiment: Experiment, folder: Path) -> None:
     """Write the two files into a folder that exists."""
     runs = experiment.runs
     clouds = [(number, cloud) for number, run in enumerate(runs) for cloud in run.clouds]
-    record = _Record(plan=experiment.plan, measures=[run.measures for run in runs])
+    record = _Record(design=experiment.design, measures=[run.measures for run in runs])
     (folder / RECORD).write_bytes(to_json(record))
+    optional = tables_to_arrays(experiment.tables) if experiment.tables else {}
+    if traces := [run.traces for run in runs if run.traces is not None]:
+        optional["traces"] = np.concatenate(traces)
     np.savez(
         folder / ARRAYS,
         extents=np.array([(len(run.systems), len(run.vowels), len(run.history)) for run in runs], np.int32),
@@ -41,6 +47,7 @@ def store_experiment(experiment: Experiment, folder: Path) -> None:
             [(run, cloud.time, cloud.agent, len(cloud.points)) for run, cloud in clouds], np.int32
         ),
         cloud_points=np.concatenate([cloud.points for _, cloud in clouds]),
+        **optional,  # type: ignore[arg-type]
     )
 
 
@@ -50,7 +57,10 @@ def _split(rows: Floats, lengths: Integers) -> list[Floats]:
     return np.split(rows, np.cumsum(lengths)[:-1])
 
 
-def _read_runs(path: Path, record: _Record) -> list[Run]:
+def _read_arrays(path: Path, record: _Record) -> Experiment:
+    design = msgspec.structs.replace(
+        record.design, conditions=tuple(each.resolved() for each in record.design.conditions)
+    )
     with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         index, clouds = arrays["clouds"], defaultdict(list)
         for (run, time, agent, _), points in zip(
@@ -61,15 +71,32 @@ def _read_runs(path: Path, record: _Record) -> list[Run]:
             _split(arrays[name], lengths)
             for name, lengths in zip(("systems", "vowels", "history"), arrays["extents"].T, strict=True)
         ]
-    plan, runs = record.plan, []
-    if len(record.measures) != len(plan.conditions) * plan.repeats:
+        tables = arrays_to_tables(arrays) if design.bodies else ()
+        traces = arrays["traces"] if design.talkers else None
+    cast = [body for condition in range(len(design.conditions)) for body in design.cast(condition)]
+    if len(record.measures) != len(design.conditions) * design.repeats or {*cast} != {*range(len(tables))}:
         raise ValueError
+    runs = []
     for number, (measures, systems, vowels, history) in enumerate(zip(record.measures, *parts, strict=True)):
-        settings = plan.conditions[number // plan.repeats]
-        if len(systems) <= settings.agents or vowels.shape != (systems[:, 1].sum(), COLUMNS):
+        condition, own = number // design.repeats, None
+        settings = design.conditions[condition]
+        if record.format == 1:  # It had no bodies.
+            systems = np.pad(systems, ((0, 0), (0, 1)))
+        snapshots, bodies = len(systems) - settings.agents, range(max(len(design.cast(condition)), 1))
+        if (
+            snapshots <= 0
+            or vowels.shape != (systems[:, 1].sum(), COLUMNS)
+            or not {*systems[:, 2]} <= {*bodies}
+        ):
             raise ValueError
-        runs.append(Run(settings, measures, history, vowels, systems.astype(np.int32), tuple(clouds[number])))
-    return runs
+        if traces is not None:
+            own, traces = traces[:snapshots], traces[snapshots:]
+            if own.shape != (snapshots, len(labels_of(design.talkers)), TRACE_FIELDS):
+                raise ValueError
+        runs.append(
+            Run(settings, measures, history, vowels, systems.astype(np.int32), tuple(clouds[number]), own)
+        )
+    return Experiment(design, runs, tables)
 
 
 def read_experiment(folder: AnyPath) -> Experiment:
@@ -80,10 +107,10 @@ def read_experiment(folder: AnyPath) -> Experiment:
     folder = Path(folder)
     if not (folder / RECORD).is_file():
         raise EvosynthError(f"{folder} is not a folder written by evosynth emerge: it has no {RECORD}.")
-    record = read_record(folder / RECORD, _Record)
+    record = read_record(folder / RECORD, _Record, newest_format=_FORMAT)
     try:
-        return Experiment(record.plan, _read_runs(folder / ARRAYS, record))
+        return _read_arrays(folder / ARRAYS, record)
     except OSError as error:
         raise EvosynthError(f"{folder / ARRAYS} cannot be read: {error.strerror or error}.") from error
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except DAMAGE as error:
         raise EvosynthError(f"{folder / ARRAYS} is damaged or does not belong to its {RECORD}.") from error

@@ -11,18 +11,23 @@ import pandas as pd
 from evosynth.emergence import upsid
 from evosynth.emergence.experiment import Experiment
 from evosynth.emergence.measures import agreement
-from evosynth.emergence.runs import REGIONS, NeuralMeasures, Run, regions_of, structure_of
+from evosynth.emergence.runs import REGIONS, VOWEL, NeuralMeasures, Run, VowelSystem, regions_of, structure_of
 from evosynth.emergence.tract import percept_to_square
+from evosynth.results.sets import numbered
+from evosynth.voice.muscles import MUSCLES
+from evosynth.voice.shape import SHAPING
 
 _RUNS_FOR_CHANCE = 30
 _SUMMARISED = ("size", "shared", "success", "energy", "agreement", "concentration", "entropy")
 
 
-def _keys(experiment: Experiment, rows_per_run: list[int] | int) -> dict[str, Any]:
+def run_keys(experiment: Experiment, rows_per_run: list[int] | int) -> dict[str, Any]:
+    """The first columns of a table with this many rows for each run."""
     numbers = np.repeat(np.arange(len(experiment.runs)), rows_per_run)
-    plan = experiment.plan
-    swept = {name: np.array([getattr(settings, name) for settings in plan.conditions]) for name in plan.swept}
-    return {"run": numbers} | {name: values[numbers // plan.repeats] for name, values in swept.items()}
+    design = experiment.design
+    labels = [design.label(condition) for condition in range(len(design.conditions))]
+    swept = {name: np.array([label[name] for label in labels]) for name in design.swept}
+    return {"run": numbers} | {name: values[numbers // design.repeats] for name, values in swept.items()}
 
 
 def _structure(run: Run) -> str | None:
@@ -32,11 +37,30 @@ def _structure(run: Run) -> str | None:
 def runs_table(experiment: Experiment) -> pd.DataFrame:
     """A row for each run: its measures, and the structure of its shared vowels."""
     measures = pd.DataFrame([msgspec.structs.asdict(run.measures) for run in experiment.runs])
-    table = pd.concat([pd.DataFrame(_keys(experiment, 1)), measures], axis=1)
+    table = pd.concat([pd.DataFrame(run_keys(experiment, 1)), measures], axis=1)
     if "agreement" in table:
         table["agreement"] = table["agreement"].astype(float)
     table["structure"] = [_structure(run) for run in experiment.runs]
+    if languages := experiment.design.languages:
+        apart, names = experiment.language_distances, np.array([each.name for each in languages], object)
+        has_match = np.isfinite(apart).any(axis=1)
+        table["language"] = np.where(has_match, names[apart.argmin(axis=1)], "")
+        table["language_distance"] = np.where(has_match, apart.min(axis=1).astype(float).round(4), np.nan)
     return table
+
+
+def _anatomy(experiment: Experiment, systems: list[VowelSystem]) -> dict[str, Any]:
+    """For each of the runs' shared vowels, the body that says it and the muscles that shape its tract."""
+    numbers = [experiment.body_number(run, system) for run, system in enumerate(systems)]
+    owners = np.repeat(np.array(numbers, float), [len(system) for system in systems])
+    articulations = np.concatenate([system.articulations for system in systems])
+    names, genes = np.full(len(owners), "", object), np.full((len(owners), len(MUSCLES)), np.nan)
+    for number in {
+        number for number, system in zip(numbers, systems, strict=True) if number is not None and system
+    }:
+        (body, table), own = experiment.body(number), owners == number
+        names[own], genes[own] = body.name, table.genes_of(articulations[own], body)
+    return {"speaker": names} | {MUSCLES[index]: genes[:, index].round(4) for index in SHAPING}
 
 
 def vowels_table(experiment: Experiment) -> pd.DataFrame:
@@ -45,7 +69,7 @@ def vowels_table(experiment: Experiment) -> pd.DataFrame:
     counts = [len(system) for system in systems]
     abstract = np.repeat([system.abstract for system in systems], counts)
     percepts = np.concatenate([system.percepts for system in systems])
-    columns = _keys(experiment, counts) | {"vowel": np.concatenate([np.arange(count) for count in counts])}
+    columns = run_keys(experiment, counts) | {"vowel": np.concatenate([np.arange(count) for count in counts])}
     for names, values in (
         (("f1", "f2", "f3", "f4"), np.concatenate([system.formants for system in systems]).round(1)),
         (("position", "height", "rounding"), np.concatenate([system.articulations for system in systems])),
@@ -56,13 +80,14 @@ def vowels_table(experiment: Experiment) -> pd.DataFrame:
         columns["x"], columns["y"] = np.where(abstract[:, None], percepts, np.nan).round(4).T
     columns["region"] = np.where(abstract, "", np.array(REGIONS)[regions_of(percepts)])
     columns["share"] = np.concatenate([system.shares for system in systems]).round(4)
-    return pd.DataFrame(columns)
+    columns["id"] = [name for count in counts for name in numbered(VOWEL, count)]
+    return pd.DataFrame(columns | (_anatomy(experiment, systems) if experiment.tables else {}))
 
 
 def history_table(experiment: Experiment) -> pd.DataFrame:
     """A row for each run at each recorded time: success, size and energy, or entropy."""
     history = np.concatenate([run.history for run in experiment.runs]).astype(float).round(4)
-    columns = _keys(experiment, [len(run.history) for run in experiment.runs])
+    columns = run_keys(experiment, [len(run.history) for run in experiment.runs])
     columns |= dict(zip(experiment.runs[0].history_names, history.T, strict=True))
     return pd.DataFrame(columns).astype({"time": int})
 
@@ -78,10 +103,10 @@ def chance_agreement(runs: list[Run]) -> float:
 
 def summary_table(experiment: Experiment) -> pd.DataFrame:
     """A row for each condition: the mean of each measure, and its standard deviation over runs (`_sd`)."""
-    plan, rows = experiment.plan, []
-    for condition in range(len(plan.conditions)):
+    design, rows = experiment.design, []
+    for condition in range(len(design.conditions)):
         runs = experiment.runs_of(condition)
-        row = plan.label(condition) | {"runs": len(runs)}
+        row = design.label(condition) | {"runs": len(runs)}
         for name in _SUMMARISED:
             if hasattr(runs[0].measures, name):
                 values = np.array([getattr(run.measures, name) for run in runs], float)
@@ -95,21 +120,24 @@ def summary_table(experiment: Experiment) -> pd.DataFrame:
 def _beside_upsid(
     experiment: Experiment, name: str, kind_of: Callable[[Run], Hashable], human: Mapping[Any, int]
 ) -> pd.DataFrame:
-    plan, rows = experiment.plan, []
-    for condition, settings in enumerate(plan.conditions):
+    design, rows = experiment.design, []
+    for condition, settings in enumerate(design.conditions):
         if not settings.abstract:
-            emergent, label = Counter[Any](map(kind_of, experiment.runs_of(condition))), plan.label(condition)
+            emergent, label = (
+                Counter[Any](map(kind_of, experiment.runs_of(condition))),
+                design.label(condition),
+            )
             for kind in sorted({*emergent, *human}):
-                shares = emergent[kind] / plan.repeats, human.get(kind, 0) / upsid.LANGUAGES
+                shares = emergent[kind] / design.repeats, human.get(kind, 0) / upsid.LANGUAGES
                 rows.append((*label.values(), kind, emergent[kind], *(round(100 * x, 2) for x in shares)))
-    return pd.DataFrame(rows, columns=[*plan.swept, name, "runs", "percent", "upsid_percent"])
+    return pd.DataFrame(rows, columns=[*design.swept, name, "runs", "percent", "upsid_percent"])
 
 
 def sizes_table(experiment: Experiment) -> pd.DataFrame:
-    """How often each number of shared vowels emerged on the realistic tract, beside UPSID."""
+    """How often each number of shared vowels emerged, beside UPSID."""
     return _beside_upsid(experiment, "size", lambda run: len(run.shared), upsid.SIZES)
 
 
 def structures_table(experiment: Experiment) -> pd.DataFrame:
-    """How often each structure (front-central-back-low) emerged on the realistic tract, beside UPSID."""
+    """How often each structure (front-central-back-low) emerged, beside UPSID."""
     return _beside_upsid(experiment, "structure", _structure, upsid.STRUCTURES)

@@ -103,7 +103,7 @@ def rendering_view(rendering: "Rendering") -> View:
     results = [vowel.result for vowel in rendering.vowels if vowel.system.time == end]
     sentences = [f"F1–F3 are {rendering.median_error:.2%} off at the median.", *rendering.notes]
     return _set_view(
-        rendering.plan.timeline.name, [each.name for each in results], results, sentences, joined=False
+        rendering.recital.script.name, [each.name for each in results], results, sentences, joined=False
     )
 
 
@@ -187,7 +187,7 @@ def experiment_view(experiment: "Experiment") -> View:
         across, up = ("y", "x") if shared.abstract else ("effective F2 (Bark)", "F1 (Bark)")
         axes.set(title="Run 0", xlabel=across, ylabel=up)
 
-    header, rows = summary_cells(summary_table(experiment), experiment.plan.swept)
+    header, rows = summary_cells(summary_table(experiment), experiment.design.swept)
     return View(f"Runs: {len(experiment.runs)}", draw, tables=[[header, *rows]])
 
 

@@ -51,7 +51,7 @@ def test_an_abstract_run_has_no_formants_and_is_not_overwritten(cli, refusal, tm
 
 def test_stored_runs_come_back_whole(stored, tmp_path):
     opened = read_experiment(tmp_path)
-    assert opened.plan == stored.plan
+    assert opened.design == stored.design
     assert [run.shared.abstract for run in opened.runs] == [True, True, False, False]
     for before, after in zip(stored.runs, opened.runs, strict=True):
         assert before.measures == after.measures
@@ -73,7 +73,7 @@ def test_damaged_newer_and_foreign_folders_are_named(stored, tmp_path):
         damage()
         with pytest.raises(EvosynthError, match=r"systems\.npz is damaged"):
             read_experiment(tmp_path)
-    record.write_text(json.dumps({"format": 2}))
+    record.write_text(json.dumps({"format": 3}))
     with pytest.raises(EvosynthError, match="newer evosynth"):
         read_experiment(tmp_path)
     with pytest.raises(EvosynthError, match="not a folder written by"):

@@ -8,7 +8,7 @@ from evosynth import EvosynthError, load_result
 from evosynth.cli.app import run
 from evosynth.emergence.experiment import emerge
 from evosynth.emergence.prototypes import RenderSettings
-from evosynth.emergence.rendering import RenderPlan, render
+from evosynth.emergence.rendering import Recital, render
 from evosynth.emergence.settings import Imitation
 from evosynth.emergence.store import read_experiment
 from evosynth.emergence.symbols import nearest_symbols
@@ -40,7 +40,8 @@ def test_the_male_speaker_says_the_real_formants_of_each_prototype(runs):
     table = pd.read_csv(runs / "render/results.csv")
     assert len(table) > 1
     assert table[["target_f1", "target_f2", "target_f3"]].to_numpy() == pytest.approx(prototypes, abs=0.11)
-    assert set(table["speaker"]) == {"male"}
+    assert set(table["speaker"]) == {"tailored male"}
+    assert set(table["speaker_size"]) == {1.1}
     errors = []
     for row, wanted in zip(table.itertuples(), prototypes, strict=True):
         track = parselmouth.Sound(str(runs / "render" / row.wav)).to_formant_burg(None, 5, row.ceiling)
@@ -86,18 +87,18 @@ def test_the_slider_moves_through_time_and_a_click_plays_the_vowel(over_time, ru
     page = open_page(runs / "render/report.html")
     page.press("#time", "ArrowLeft")
     assert page.locator(".mark:visible").count() == 0
-    assert page.locator(".target:visible").count() == len(rendering.plan.timeline.systems[1])
+    assert page.locator(".target:visible").count() == len(rendering.recital.script.systems[1])
     assert "--snapshots" in page.inner_text("section:visible")
 
 
 def test_an_agent_and_a_child_get_their_own_targets():
     experiment = emerge(Imitation(agents=5, games=300), runs=2, jobs=1)
-    plan = RenderPlan.of(experiment, RenderSettings(run=1, agent=3, speaker="child"), seed=0)
-    hertz = np.array([target.hertz for *_, target in plan.vowels])
+    recital = Recital.of(experiment, RenderSettings(run=1, agent=3, speaker="child"), seed=0)
+    hertz = np.array([line.target.hertz for line in recital.lines])
     assert hertz[:, 1:] == pytest.approx(1.57 * experiment.run(1).agents[3].formants[:, :3], abs=0.1)
     assert (hertz[:, 0] == 300).all()
     with pytest.raises(EvosynthError, match="agent"):
-        RenderPlan.of(experiment, RenderSettings(agent=5), seed=0)
+        Recital.of(experiment, RenderSettings(agent=5), seed=0)
 
 
 def test_a_mans_usual_vowels_get_their_usual_symbols():
