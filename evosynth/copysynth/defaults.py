@@ -51,20 +51,21 @@ GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
 }
 SPEECH_WEIGHTS: Final = {
     "envelope": 1.5,
-    "loudness": 0.5,
+    "loudness": 0.9,
     "formants": 0.12,
     "pitch": 0.4,
     "voicing": 2.5,
     "register": 1.0,
     "steadiness": 0.6,
     "possible": 3.0,
+    "openness": 1.5,
     "stability": 20.0,
     "effort": 0.6,
     "larynx": 0.1,
     "breath": 0.2,
     "velum": 0.2,
     "body": 0.3,
-    "smoothness": 5.0,
+    "smoothness": 4.0,
 }
 SPEECH_BODY_WEIGHTS: Final = VOWEL_WEIGHTS | {
     "formants": 0.15,

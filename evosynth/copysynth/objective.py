@@ -10,7 +10,7 @@ from evosynth.common.types import Floats
 from evosynth.copysynth.controls import BREATH, GLOTTIS, NOSE_SHUT, ROUNDING, TENSION, TRACT, VELUM
 from evosynth.copysynth.features import BANDS, FORMANTS, H1_H2, NOISE, PITCH, RIVAL
 from evosynth.copysynth.template import Template, tilt_of
-from evosynth.voice.shape import POSSIBLE_WITHIN, Tract
+from evosynth.voice.shape import POSSIBLE_WITHIN, STATIONS, Tract
 
 DISTINCT = 2.5e-3
 """Two shapes are different articulations when their widths differ by this much (RMS, at size 1)."""
@@ -20,6 +20,7 @@ TRACKER_BIAS = np.array([0.20, 0.10, 0.10])
 _PERCENT = 100 * np.log(2) / 12  # in a semitone
 _NARROWEST = 1.3e-3  # a narrower gap hisses, and damps F1 until trackers lose it
 _OUT_OF_REACH = 8.0  # decibels
+_PHARYNX = 11  # stations
 _HARDEST_PRESS = 6e-3
 _STIFFNESS = np.array([0.8, 0.6, 0.7, 0.8, 0.8, 1.0, 1.0])  # the effort of each articulator's unit move
 
@@ -142,9 +143,9 @@ def possible(scene: Scene) -> Floats:
 
 
 def openness(scene: Scene) -> Floats:
-    """Millimetres by which a vowel's tract is too narrow."""
-    lacks = np.linalg.norm(np.maximum(_NARROWEST - scene.tract.widths, 0), axis=-1)
-    return np.asarray(1e3 * lacks * scene.template.vocalic)
+    """Millimetres by which a vowel's tract is too narrow. In a consonant, only the pharynx must be open."""
+    counts = np.maximum(scene.template.vocalic[:, np.newaxis], np.arange(STATIONS) < _PHARYNX)
+    return np.asarray(1e3 * np.linalg.norm(np.maximum(_NARROWEST - scene.tract.widths, 0) * counts, axis=-1))
 
 
 def stability(scene: Scene) -> Floats:

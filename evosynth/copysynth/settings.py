@@ -17,7 +17,7 @@ from evosynth.voice.speaker_files import SpeakerLike, find_speaker
 from evosynth.voice.speakers import SPEAKERS, Speaker
 from evosynth.voice.synthesis import MAX_SEED, Engine, require_engine
 
-MAX_VIA_POINTS = 24
+MAX_VIA_POINTS, MAX_STEPS = 24, 100
 _EFFORT_WEIGHT = 4.0  # of the term, for each unit of the setting
 
 

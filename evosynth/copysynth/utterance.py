@@ -31,6 +31,7 @@ _SOFT_BREATH = 0.75
 _VOICED_BANDS = np.interp(CENTRES, (150, 300, 3000, 5000), (0.8, 1.2, 1.2, 0.5))
 _VOICELESS_BANDS = np.interp(CENTRES, (150, 500), (0.35, 1.0))
 _FORMANTS = (0.6, 1.0, 0.6)
+_EDGES = 0.6
 _MUFFLED = 32.0  # decibels below the loudest vowel
 _SHORTEST_VOICING, _LONGEST_VOICING = 4, 80  # frames whose formants are tracked together
 
@@ -84,6 +85,9 @@ class Utterance:
         weights = np.zeros((len(bands), COLUMNS))
         weights[:, BANDS] = np.where(voiced[:, np.newaxis], _VOICED_BANDS, _VOICELESS_BANDS)
         weights[:, BANDS] *= (0.9 + 0.35 * np.tanh(prominence / 4)) * (0.7 + 0.3 * audible[:, np.newaxis])
+        # Consonants are told by their edges and their brief silences, so frames count more where the level changes.
+        levels = np.lib.stride_tricks.sliding_window_view(np.pad(padded.mean(axis=1), 2, mode="edge"), 5)
+        weights[:, BANDS] *= 1 + _EDGES * np.tanh(np.ptp(levels, axis=1, keepdims=True) / 15)
         weights[:, PITCH], weights[:, NOISE] = voiced * audible, audible
         hertz, certainty = self._formants()
         # A nasal or a voiced closure has no formants of the mouth to show.
