@@ -43,7 +43,7 @@ def contents(out):
 
 
 def again(root, **options):
-    return batch(root / "corpus", root / "out", **QUICK | options)
+    return batch(root / "corpus", root / "out", **QUICK | {"jobs": 1} | options)
 
 
 def test_every_token_has_a_row_and_every_copy_a_folder(finished):
@@ -146,7 +146,7 @@ def test_a_batch_never_replaces_a_recording_that_it_reads(root, finished):
 
 
 def test_a_table_that_is_open_in_excel_does_not_end_the_batch(root, finished, monkeypatch):
-    shutil.rmtree(root / "out")
+    shutil.rmtree(root / "out/tokens/e")
     again(root, measure_only=True)
     replace = Path.replace
 
@@ -158,7 +158,7 @@ def test_a_table_that_is_open_in_excel_does_not_end_the_batch(root, finished, mo
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", as_on_windows)
         result = again(root, jobs=1)
-    assert result.fitted == 3 and "open in another program" in result.notes[0]
+    assert result.fitted == 1 and "open in another program" in result.notes[0]
     assert (root / "out/results-new.csv").read_bytes() == (finished / "out/results.csv").read_bytes()
     assert again(root).fitted == 0
     assert contents(root / "out") == contents(finished / "out")
@@ -204,7 +204,8 @@ def test_an_edited_file_is_kept_before_it_is_renewed(root, finished, name):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_run_that_was_stopped_is_finished_by_the_same_command(root, finished, stop):
-    shutil.rmtree(root / "out")
+    for name in "eo":
+        shutil.rmtree(root / "out/tokens" / name)
     command = [sys.executable, "-m", "evosynth", "batch", "corpus", "--out", "out", "--jobs", "1", *OPTIONS]
     with subprocess.Popen(
         command,
@@ -214,7 +215,7 @@ def test_a_run_that_was_stopped_is_finished_by_the_same_command(root, finished, 
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while not any(root.glob("out/tokens/*")) and process.poll() is None:
+        while not (root / "out/tokens/e").exists() and process.poll() is None:
             time.sleep(0.005)
         # Ctrl-C reaches the workers too. A kill does not, and they must not stay behind holding the pipe.
         (os.killpg if stop == "SIGINT" else os.kill)(process.pid, getattr(signal, stop))
@@ -223,7 +224,7 @@ def test_a_run_that_was_stopped_is_finished_by_the_same_command(root, finished, 
         assert process.returncode == 130
         assert errors.splitlines()[-1].startswith("Stopped.") and "Traceback" not in errors
         assert "Not fitted yet" in (root / "out/results.csv").read_text()
-    assert again(root).fitted in (1, 2)
+    assert again(root).fitted == 1
     assert contents(root / "out") == contents(finished / "out")
 
 

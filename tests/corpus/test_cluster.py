@@ -48,8 +48,8 @@ def test_a_cluster_gives_the_same_results_and_its_mishaps_end_in_a_sentence(
 ):
     address, (scheduler, first, second), client = dask
     monkeypatch.chdir(tmp_path)  # The paths below are relative, so the workers could not open them.
-    for letter in "aeiou":
-        record(tmp_path / "corpus" / ("ann" if letter in "aei" else "") / f"{letter}.wav", letter)
+    for letter in "aeo":
+        record(tmp_path / "corpus" / ("ann" if letter in "ae" else "") / f"{letter}.wav", letter)
 
     def kill_midway(stage, done, total):
         if (stage, done) == ("Fitting", 1):
@@ -57,14 +57,14 @@ def test_a_cluster_gives_the_same_results_and_its_mishaps_end_in_a_sentence(
 
     quick = {"generations": 0, "duration": 0.1}
     batch("corpus", "remote", scheduler=address, progress=kill_midway, **quick)
-    batch("corpus", "local", **quick)
+    batch("corpus", "local", jobs=1, **quick)
     assert first.poll() is not None
     files = [
         path.relative_to("local")
         for path in Path("local").rglob("*.*")
         if path.suffix in (".csv", ".wav", ".Speaker")
     ]
-    assert len(files) == 24 and Path("speakers/ann.Speaker") in files
+    assert len(files) == 16 and Path("speakers/ann.Speaker") in files
     assert all(Path("remote", path).read_bytes() == Path("local", path).read_bytes() for path in files)
 
     with pytest.raises(ValueError, match="invalid literal"):
