@@ -50,7 +50,7 @@ def test_a_stopped_study_resumes_and_writes_every_run_with_tables_and_graphs(
     finished, cli, monkeypatch, open_page
 ):
     folder, unbroken = finished
-    command, real, delivered = ("study", folder / "small.toml", "--jobs", 1), laboratory.deliver, []
+    command, real, delivered = ("study", folder / "small.toml", "--jobs", 1), laboratory.perform, []
 
     def stop_at_the_third(*arguments, **options):
         delivered.append(options["seed"])
@@ -58,7 +58,7 @@ def test_a_stopped_study_resumes_and_writes_every_run_with_tables_and_graphs(
             raise KeyboardInterrupt
         return real(*arguments, **options)
 
-    monkeypatch.setattr(laboratory, "deliver", stop_at_the_third)
+    monkeypatch.setattr(laboratory, "perform", stop_at_the_third)
     monkeypatch.setattr(
         "evosynth.evolution.lab.study.parallel_map", lambda work, tasks, **_: map(work, tasks)
     )
