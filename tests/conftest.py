@@ -93,8 +93,13 @@ def firefox(playwright):
     return playwright.firefox.launch(
         channel="moz-firefox",
         executable_path=shutil.which("firefox-esr") or shutil.which("firefox"),
-        # Without a sound card, Firefox ends every sound with an error.
-        firefox_user_prefs={"ui.systemUsesDarkTheme": 1, "media.cubeb.force_mock_context": True},
+        firefox_user_prefs={
+            "ui.systemUsesDarkTheme": 1,
+            # Without a sound card, Firefox ends every sound with an error.
+            "media.cubeb.force_mock_context": True,
+            # Playwright waits in vain for a page that Back takes from memory.
+            "browser.sessionhistory.max_total_viewers": 0,
+        },
     )
 
 
