@@ -166,7 +166,9 @@ class FitResult(msgspec.Struct, Showable, frozen=True, kw_only=True):
             msgspec.structs.force_setattr(self, "seal", self._digest())
 
     def _digest(self) -> str:
-        making = self.genes, self.via_points, self.speaker, self.breath, self.trim, self.duration, self.rms
+        # As it is read back from a record, where a stiffness of 12 becomes 12.0.
+        speaker = msgspec.convert(msgspec.to_builtins(self.speaker), Speaker)
+        making = self.genes, self.via_points, speaker, self.breath, self.trim, self.duration, self.rms
         return hashlib.sha256(to_json([*making, self.high_pass, self.seed]) + self.wav).hexdigest()
 
     @property
