@@ -1,6 +1,9 @@
 # Makes a Sound for each row of a comma-separated table whose columns are named after muscles.
 # A muscle without a column stays at 0, and other columns are ignored. Lungs falls from 0.15 to 0
 # over the first 0.1 s. Fitted genes only give their vowel with the speaker they were fitted for.
+# From a terminal, with full paths, since Praat looks for others beside this script:
+#     Praat 6: praat --run synthesise_genes.praat TABLE Fitted 0.5 FOLDER
+#     Praat 7: praat --FULL-TRUST --run synthesise_genes.praat TABLE Fitted 0.5 FOLDER
 
 form Synthesise from a table of genes
     sentence Table_file
@@ -57,7 +60,8 @@ procedure synthesise: .row, .speaker$
     if output_folder$ <> "" and fileReadable (.file$)
         exitScript: .file$, " already exists; choose another folder."
     endif
-    .breath = 0.15
+    .times# = {0, 0.01, 0.1, duration}
+    .lungs# = {0.15, 0.135, 0, 0}
     if .speaker$ = "Male" or .speaker$ = "Female" or .speaker$ = "Child"
         .body = Create Speaker: "speaker", .speaker$, "2"
         .oversampling = if .speaker$ = "Child" then 60 else 25 fi
@@ -70,12 +74,25 @@ procedure synthesise: .row, .speaker$
         # Pitch follows the breath, so take that of the fit if its Artword is there.
         .fitted$ = (.speaker$ - ".Speaker") + ".Artword"
         if fileReadable (.fitted$)
-            .breath = extractNumber (readFile$ (.fitted$), "targets [1] =")
+            .end = extractNumber (readFile$ (.fitted$), "totalTime =")
+            Read from file: .fitted$
+            for .i to 3
+                .lungs# [.i] = Get target: .times# [.i], "Lungs"
+            endfor
+            .last = Get target: .end, "Lungs"
+            .lungs# [4] = .lungs# [3] + (.last - .lungs# [3]) * (duration - 0.1) / max (.end - 0.1, 0.01)
+            Remove
+        endif
+        # It also shifts a little with the oversampling.
+        .recipe$ = (.speaker$ - ".Speaker") + ".praat"
+        if fileReadable (.recipe$)
+            .oversampling = extractNumber (readFile$ (.recipe$), "To Sound: 22050,")
         endif
     endif
     .artword = Create Artword: "row_" + string$ (.row), duration
-    Set target: 0, .breath, "Lungs"
-    Set target: 0.1, 0, "Lungs"
+    for .i to 4
+        Set target: .times# [.i], .lungs# [.i], "Lungs"
+    endfor
     for .i to found
         .activity = number (object$ [table, .row, muscle$ [.i]])
         if .activity = undefined or abs (.activity) > 1

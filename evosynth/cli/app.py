@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from evosynth import __version__
-from evosynth.cli import batch, continuum, copy, emerge, fit, ga, glide, ground, measure, motor, render
+from evosynth.cli import batch, continuum, copy, emerge, fit, ga, glide, ground, measure, motor, render, speak
 from evosynth.cli.sparing import spare_inputs
 from evosynth.cli.terminal import INTERRUPTED
 from evosynth.common.errors import EvosynthError
@@ -19,7 +19,7 @@ from evosynth.common.pools import ONE_THREAD
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for module in (fit, measure, batch, ga, glide, copy, continuum, render):
+for module in (fit, measure, batch, ga, glide, copy, speak, continuum, render):
     app.add_typer(module.commands)
 app.add_typer(emerge.commands, name="emerge")
 app.add_typer(motor.commands, name="motor")

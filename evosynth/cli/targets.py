@@ -59,7 +59,7 @@ def chosen_target(recording: str | None, formants: str | None, **measuring: Any)
     )
 
 
-def _assignments(texts: Iterable[str] | None, count: int, form: str) -> dict[str, list[float]]:
+def parse_assignments(texts: Iterable[str] | None, count: int, form: str) -> dict[str, list[float]]:
     assigned = {}
     for text in texts or ():
         name, _, values = text.partition("=")
@@ -75,14 +75,15 @@ def _assignments(texts: Iterable[str] | None, count: int, form: str) -> dict[str
 
 def parse_fix(texts: Iterable[str] | None) -> dict[str, float]:
     return {
-        name: value for name, (value,) in _assignments(texts, 1, "MUSCLE=VALUE, as in Masseter=-0.5").items()
+        name: value
+        for name, (value,) in parse_assignments(texts, 1, "MUSCLE=VALUE, as in Masseter=-0.5").items()
     }
 
 
 def parse_bounds(texts: Iterable[str] | None) -> dict[str, tuple[float, float]]:
     return {
         name: (low, high)
-        for name, (low, high) in _assignments(texts, 2, "MUSCLE=LOW:HIGH, as in all=0:1").items()
+        for name, (low, high) in parse_assignments(texts, 2, "MUSCLE=LOW:HIGH, as in all=0:1").items()
     }
 
 

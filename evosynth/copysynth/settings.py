@@ -1,7 +1,7 @@
 """The settings of a copy, checked before any work starts."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self, TypedDict, get_args
+from typing import Any, NamedTuple, Self, TypedDict
 
 import msgspec
 
@@ -11,8 +11,6 @@ from evosynth.common.workers import job_count
 from evosynth.copysynth import defaults
 from evosynth.copysynth.target import LONGEST, SHORTEST
 from evosynth.evolution.limits import Limits, muscle_limits
-from evosynth.results.continuum import Space
-from evosynth.results.sets import LEVEL
 from evosynth.voice.speaker_files import SpeakerLike, find_speaker
 from evosynth.voice.speakers import SPEAKERS, Speaker
 from evosynth.voice.synthesis import MAX_SEED, Engine, require_engine
@@ -146,22 +144,5 @@ class GlideSettings(CopySettings, frozen=True, kw_only=True):
             require_between("The number of via-points", self.via_points, 2, MAX_VIA_POINTS)
         require_between("hold", self.hold, 0.06, 5)
         require_between("transition", self.transition, 0.02, 5)
-        if self.f0 is not None:
-            require_between("f0", self.f0, 40, 1000)
-
-
-class ContinuumSettings(FitSettings, frozen=True, kw_only=True):
-    """`continuum` describes these."""
-
-    steps: int = defaults.STEPS
-    space: Space = defaults.SPACE
-    f0: float | None = None
-    rms: float | None = LEVEL
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_between("The number of steps", self.steps, 2, MAX_STEPS)
-        if self.space not in get_args(Space):
-            raise EvosynthError(f"There is no space {self.space!r}; choose bark or muscle.")
         if self.f0 is not None:
             require_between("f0", self.f0, 40, 1000)

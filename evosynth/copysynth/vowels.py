@@ -1,5 +1,6 @@
 """The vowels that a continuum or an utterance is made of: any target of `fit`, or a fit itself."""
 
+import os
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evosynth.common.errors import EvosynthError
+from evosynth.common.types import AnyPath
 from evosynth.copysynth.target import Target, TargetLike, find_target
 from evosynth.results.folder import RECORD, WAV, load_result
 from evosynth.results.result import FitResult
@@ -21,15 +23,27 @@ class Source(NamedTuple):
     fit: FitResult | None = None
 
 
+def result_folder(path: AnyPath) -> Path | None:
+    """The folder that `path` names, directly or by the record or the sound of a result in it."""
+    path = Path(path)
+    if path.name in (RECORD, WAV, "speech.wav") and path.with_name(RECORD).is_file():
+        return path.parent
+    return path if os.path.isdir(path) else None  # noqa: PTH112  (Path raises on a word too long for a name.)
+
+
+def stored_result(result: FitResult | AnyPath) -> FitResult:
+    return result if isinstance(result, FitResult) else load_result(result_folder(result) or result)
+
+
+def opened(vowel: VowelLike) -> VowelLike:
+    """A result for its folder, and anything else as it is."""
+    return stored_result(vowel) if isinstance(vowel, str | PathLike) and result_folder(vowel) else vowel
+
+
 def find_vowel(vowel: VowelLike) -> Source:
     """A fit, or its folder, stands for the sound that it achieved."""
     where = vowel.name if isinstance(vowel, FitResult) else str(vowel)
-    if isinstance(vowel, str | PathLike):
-        path = Path(vowel)
-        if path.name in (RECORD, WAV) and path.with_name(RECORD).is_file():
-            path = path.parent
-        if path.is_dir():
-            vowel = load_result(path)
+    vowel = opened(vowel)
     if not isinstance(vowel, FitResult):
         return Source(find_target(vowel))
     if vowel.via_points:

@@ -1,6 +1,6 @@
 """What the folders of a continuum and of a rendered system have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,14 +14,19 @@ from evosynth.results.table import COLUMNS, TABLE, result_row
 
 
 def write_set(
-    results: Mapping[str, FitResult], columns: Mapping[str, Sequence[object]], folder: Path, *, row: str
+    results: Mapping[str, FitResult],
+    columns: Mapping[str, Sequence[object]],
+    folder: Path,
+    *,
+    row: str,
+    write: Callable[[FitResult, Path], None] = write_fit,
 ) -> dict[str, str]:
     """Write a folder for each result, the WAV named `row`, and results.csv with `columns` added.
 
     Returns each sound for a page, by the name of its folder or file.
     """
     for name, result in results.items():
-        write_fit(result, folder / name)
+        write(result, folder / name)
     wav, onsets = in_a_row(list(results.values()))
     (folder / row).write_bytes(wav)
     table = pd.DataFrame(

@@ -1,11 +1,14 @@
 """Files that present a continuum to listeners, in PsychoPy and in Praat."""
 
+import io
+
 import pandas as pd
+import soundfile
 
 from evosynth.results.continuum import Continuum
-from evosynth.results.folder import WAV
 
 CONDITIONS, EXPERIMENT = "conditions.csv", "continuum.ExperimentMFC"
+SPLICED = "spliced.wav"
 _REPLICATIONS = 10
 _TRIALS_BETWEEN_BREAKS = 100
 # These would be read as styles, or as the name of a picture, in the text that Praat draws.
@@ -28,10 +31,10 @@ numberOfDifferentStimuli = {count}
 numberOfReplicationsPerStimulus = {replications}
 breakAfterEvery = {pause}
 randomize = <PermuteBalancedNoDoublets>
-startText = "After each sound, choose the vowel that you heard.
+startText = "After each sound, choose the {kind} that you heard.
 
 Click to start."
-runText = "Which vowel did you hear?"
+runText = "Which {kind} did you hear?"
 pauseText = "Take a short break. Click to go on."
 endText = "That was the last sound. Thank you."
 maximumNumberOfReplays = 0
@@ -50,10 +53,15 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def _played(continuum: Continuum) -> str:
+    return SPLICED if continuum.spliced else f"{continuum.steps[0].stem}.wav"
+
+
 def experiment_text(continuum: Continuum, labels: tuple[str, str]) -> str:
     """An identification task for Praat, with a button for each label."""
     return _EXPERIMENT.format(
-        wav=WAV,
+        wav=_played(continuum),
+        kind="word" if continuum.spliced or continuum.steps[0].stem == "speech" else "vowel",
         count=len(continuum.steps),
         stimuli="\n".join(f'    {_quoted(step.name)} ""' for step in continuum.steps),
         replications=_REPLICATIONS,
@@ -65,10 +73,14 @@ def experiment_text(continuum: Continuum, labels: tuple[str, str]) -> str:
 
 def conditions_table(continuum: Continuum) -> pd.DataFrame:
     """A row for each step. The headers become variables in PsychoPy, so they avoid its own names."""
-    columns = {
-        "stimulus": [f"{step.name}/{WAV}" for step in continuum.steps],
-        "step_number": range(1, len(continuum.steps) + 1),
-        "stimulus_duration": [round(step.duration, 5) for step in continuum.steps],
+    columns: dict[str, object] = {
+        "stimulus": [f"{step.name}/{_played(continuum)}" for step in continuum.steps],
+        "step_number": continuum.places[1],
+        "stimulus_duration": [round(soundfile.info(io.BytesIO(wav)).duration, 5) for wav in continuum.played],
     }
+    if continuum.design.crossed:
+        columns[f"{continuum.design.crossed}_level"] = continuum.places[0]
+    if continuum.spliced:
+        columns["step_duration"] = [round(step.duration, 5) for step in continuum.steps]
     hertz = zip(("f0_hz", "f1_hz", "f2_hz", "f3_hz"), continuum.hertz.round(1).T, strict=True)
     return pd.DataFrame(columns | dict(hertz))

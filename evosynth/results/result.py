@@ -156,7 +156,7 @@ class FitResult(msgspec.Struct, Showable, frozen=True, kw_only=True):
     # These are files of their own, and not in result.json.
     wav: bytes = b""
     original: bytes = b""
-    """The recorded vowel as a WAV, for the report. A result that was loaded does not have it."""
+    """The recorded vowel as a WAV, for the report. The folder of a steady fit does not keep it."""
     alternatives: tuple["FitResult", ...] = ()
     seal: str = ""
     """A digest of the sound and of the settings that made it."""

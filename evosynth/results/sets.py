@@ -13,6 +13,7 @@ from evosynth.voice.speakers import RATE, sample_count
 LEVEL = 0.0632
 """The RMS of every sound in a set: Praat's 70 dB, which leaves room for the peaks of a low voice."""
 PAUSE = 0.2
+MAX_STEPS = 100
 
 
 def numbered(stem: str, count: int) -> list[str]:

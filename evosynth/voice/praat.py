@@ -20,6 +20,12 @@ PRAAT_VERSION: str = parselmouth.PRAAT_VERSION
 FADE = 0.01  # seconds
 PEAK = 0.9
 
+_HEADING = """\
+# Makes {stem}.wav again, as remade.wav. Run it in Praat, or from a terminal:
+#     Praat 6: praat --run {stem}.praat
+#     Praat 7: praat --FULL-TRUST --run {stem}.praat   (which lets a script save a file)
+"""
+
 _SYNTHESIS = """\
 speaker = Read from file: "{stem}.Speaker"
 artword = Read from file: "{stem}.Artword"
@@ -86,13 +92,10 @@ class Recipe:
             level=level,
             stem=stem,
         )
-        heading = (
-            f"# Makes {stem}.wav again, as remade.wav. Run it in Praat, or with: praat --run {stem}.praat\n"
-        )
         return {
             f"{stem}.Speaker": speaker_text(self.speaker),
             f"{stem}.Artword": artword_text(self.artword),
-            f"{stem}.praat": heading + _synthesis_script(self) + finish,
+            f"{stem}.praat": _HEADING.format(stem=stem) + _synthesis_script(self) + finish,
         }
 
 

@@ -91,7 +91,7 @@ def test_page_plays_both_sounds_and_keeps_the_name_as_text(saved, open_page):
 
 def test_praat_script_opens_a_result(saved):
     result, folder = saved
-    objects, text = run_script("open_result.praat", str(folder), True, False)
+    objects, text = run_script("open_result.praat", str(folder), True, False, "", "Set to", 0)
     assert objects[0].duration == pytest.approx(result.duration)
     assert f"Status: {result.status}\n" in text
     assert f"F2\t{result.target.f2:.0f}\t{result.achieved.f2:.0f}" in text

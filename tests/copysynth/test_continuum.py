@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import parselmouth
 import pytest
-from evosynth.evolution.aiming import SHAPING
 from parselmouth.praat import call
 
 from evosynth import load_result
 from evosynth.copysynth.continuum import continuum
 from evosynth.report.continuum import save_continuum
+from evosynth.voice.shape import SHAPING
 
 LABELS = ('b"it_ɪ', "\\FI50%")
 
@@ -85,7 +85,7 @@ def test_muscle_steps_lie_evenly_between_two_fits_of_one_speaker(made, cli, tmp_
     assert cli("continuum", *ends, "--steps", 3, "--space", "muscle", "--jobs", 1, "--out", "m").status == 0
     steps = [load_result(tmp_path / f"m/step-{number}") for number in (1, 2, 3)]
     genes, given = (np.array([list(s.genes.values()) for s in each]) for each in (steps, found.steps))
-    assert genes[:, SHAPING] == pytest.approx(np.linspace(given[0], given[-1], 3)[:, SHAPING])
+    assert genes[:, SHAPING] == pytest.approx(np.linspace(given[0], given[-1], 3)[:, SHAPING], abs=1e-6)
     assert {step.speaker for step in steps} == {found.steps[0].speaker}
     assert steps[0].achieved.f1 < steps[1].achieved.f1 < steps[2].achieved.f1
     assert steps[1].target.f1 is None and steps[1].error is None

@@ -4,7 +4,7 @@ import parselmouth
 import pytest
 from parselmouth.praat import call
 
-from evosynth import EvosynthError, load_result
+from evosynth import EvosynthError, load, load_result, save
 from evosynth.cli.app import run
 from evosynth.emergence.experiment import emerge
 from evosynth.emergence.prototypes import RenderSettings
@@ -130,3 +130,9 @@ def test_bad_requests_are_refused(runs, refusal, arguments, cause):
 def test_the_runs_are_never_replaced_by_their_rendering(runs, refusal):
     assert "holds the runs" in refusal("render", runs, "--out", runs, "--overwrite")
     assert "no experiment.json" in refusal("render", runs / "render")
+
+
+def test_a_rendering_that_was_loaded_is_saved_as_it_was(over_time, tmp_path):
+    save(load(over_time[1]), tmp_path / "again")
+    for name in ("results.csv", "system.wav"):
+        assert (tmp_path / "again" / name).read_bytes() == (over_time[1] / name).read_bytes()
