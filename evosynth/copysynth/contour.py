@@ -36,6 +36,7 @@ from evosynth.copysynth.target import (
 )
 from evosynth.copysynth.template import Template, recorded_features, ripple_of, steady_template
 from evosynth.copysynth.trajectory import FRAME_STEP, LAG
+from evosynth.copysynth.trajectory import resampled as resampled
 from evosynth.results.result import Segment
 
 _TRACK_STEP = 0.01
@@ -126,11 +127,6 @@ def consonant_in(contour: Contour, template: Template) -> float | None:
     )
     is_consonant = is_inner & ((jumps > _ABRUPT) | (peaks - upper > _FAINT) | is_voiceless)
     return float(frames[is_consonant.argmax()]) if is_consonant.any() else None
-
-
-def resampled(times: Floats, known_times: Floats, columns: Floats) -> Floats:
-    """(times, n) from (known times, n), linear between them and constant beyond."""
-    return np.column_stack([np.interp(times, known_times, column) for column in columns.T])
 
 
 def _frame_times(duration: float, step: float = _TRACK_STEP, margin: float = WINDOW) -> Floats:

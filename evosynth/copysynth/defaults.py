@@ -47,14 +47,15 @@ GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
     "h1_h2": 0.06,
     "tilt": 0.0,
     "larynx": 0.1,
+    "steadiness": 0.8,
     "smoothness": 12.0,
 }
 SPEECH_WEIGHTS: Final = {
     "envelope": 1.5,
     "loudness": 0.9,
-    "formants": 0.12,
-    "pitch": 0.4,
-    "voicing": 2.5,
+    "formants": 0.2,
+    "pitch": 0.35,
+    "voicing": 3.0,
     "register": 1.0,
     "steadiness": 0.6,
     "possible": 3.0,
@@ -63,14 +64,15 @@ SPEECH_WEIGHTS: Final = {
     "effort": 0.6,
     "larynx": 0.1,
     "breath": 0.2,
-    "velum": 0.2,
+    "velum": 0.1,
     "body": 0.3,
-    "smoothness": 4.0,
+    "smoothness": 2.8,
 }
 SPEECH_BODY_WEIGHTS: Final = VOWEL_WEIGHTS | {
     "formants": 0.15,
     "tolerance": 0.0,
     "resonances": 0.0,
     "voicing": 4.0,
+    "larynx": 3.0,
     "breath": 4.0,
 }

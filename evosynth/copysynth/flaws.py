@@ -13,6 +13,7 @@ from evosynth.copysynth.contour import resampled
 from evosynth.copysynth.features import BANDS
 from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.speaking import Performance
+from evosynth.copysynth.speech_template import runs_of
 from evosynth.copysynth.template import recorded_features
 from evosynth.copysynth.trajectory import FRAME_STEP
 from evosynth.copysynth.utterance import Utterance, speech_pitch
@@ -33,7 +34,9 @@ def speech_result(said: Performance, utterance: Utterance) -> FitResult:
     f0 = np.append(f0, np.nan)[: len(frames)]
 
     floor = template.floor
-    original = np.maximum(template.features[:, BANDS], floor)
+    original = np.maximum(
+        recorded_features(utterance.audio, utterance.audio.start + frames, wanted_f0)[:, BANDS], floor
+    )
     bands = recorded_features(sound, frames, wanted_f0)[:, BANDS]
     is_strong = original >= floor + min(20, (original - floor).max())
     copy = np.maximum(bands - np.median((bands - original)[is_strong]), floor)
@@ -97,7 +100,7 @@ def _formants(audio: Audio, frames: Floats, ceiling: float) -> Floats:
 def _stretches(frames: Floats, signs: dict[str, Flags]) -> tuple[Segment, ...]:
     """Runs of frames that show any sign, each named by its commonest."""
     table = np.array(list(signs.values()))
-    edges = np.flatnonzero(np.diff(table.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
+    edges = runs_of(table.any(axis=0))
     return tuple(
         Segment(
             list(signs)[table[:, first:last].sum(axis=1).argmax()],

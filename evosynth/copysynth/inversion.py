@@ -36,7 +36,23 @@ def first_guess(problem: Problem, count: int, rng: np.random.Generator) -> Float
         genomes, costs = descend(problem, problem.genomes(knots[:count]), steps=6)
     else:
         genomes, costs = _bodies(problem, count, rng)
-    return genomes[np.argsort(costs.sum(axis=1), kind="stable")]
+    genomes = genomes[np.argsort(costs.sum(axis=1), kind="stable")]
+    return (
+        _with_other_voices(problem, genomes, rng)
+        if len(problem.template) == 1 and problem.speaker
+        else genomes
+    )
+
+
+def _with_other_voices(problem: Problem, genomes: Floats, rng: np.random.Generator) -> Floats:
+    """The forward model may be wrong about how these folds behave, so half of the guesses spread out."""
+    knots, shared = problem.split(genomes)
+    count = len(genomes) // 2
+    others = knots[np.arange(count) % 3].copy()
+    others[:, 0, GLOTTIS] = rng.permutation(np.linspace(-0.8, 1.0, count))
+    others[:, 0, BREATH] = rng.uniform(0.6, 1.4, count)
+    others[:, 0, TENSION] += rng.normal(0, 0.15, count)
+    return np.vstack([genomes[: len(genomes) - count], problem.genomes(others, shared[0])])
 
 
 def _bodies(problem: Problem, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -113,6 +129,7 @@ def _candidates(
         distances = misses.std(axis=-1) + 0.35 * np.abs(misses.mean(axis=-1))
         off = np.abs(features - template.features) * template.weights
         distances += 0.1 * off[..., NOISE] + off[..., FORMANTS].sum(axis=-1) * problem.has_formants
+        distances += 5 * np.outer(book[:, VELUM] < 0, template.nasal > 0)
         nearest = np.argsort(distances, axis=0, kind="stable")[np.arange(count) % len(book)]
         knots = book[nearest]
         # Pitch goes with about the cube root of the folds' stiffness.

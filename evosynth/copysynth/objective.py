@@ -21,6 +21,7 @@ _PERCENT = 100 * np.log(2) / 12  # in a semitone
 _NARROWEST = 1.3e-3  # a narrower gap hisses, and damps F1 until trackers lose it
 _OUT_OF_REACH = 8.0  # decibels
 _PHARYNX = 11  # stations
+_OPEN_VELUM = 1.3
 _HARDEST_PRESS = 6e-3
 _STIFFNESS = np.array([0.8, 0.6, 0.7, 0.8, 0.8, 1.0, 1.0])  # the effort of each articulator's unit move
 
@@ -171,7 +172,9 @@ def breath(scene: Scene) -> Floats:
 def velum(scene: Scene) -> Floats:
     """Shut unless that costs much. A label makes it dearer to open, or asks for it."""
     nasal, opening = scene.template.nasal, scene.states[..., VELUM] - NOSE_SHUT
-    return np.where(nasal > 0, 4 * np.maximum(0.9 - opening, 0), opening * np.where(nasal < 0, 4, 1))
+    return np.where(
+        nasal > 0, 4 * nasal * np.maximum(_OPEN_VELUM - opening, 0), opening * np.where(nasal < 0, 4, 1)
+    )
 
 
 def rounding(scene: Scene) -> Floats:

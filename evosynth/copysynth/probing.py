@@ -20,7 +20,15 @@ from evosynth.copysynth.features import (
     hz_to_semitones,
 )
 from evosynth.copysynth.problem import OPENING, Problem
-from evosynth.copysynth.trajectory import FRAME_STEP, artword_through, steady_artword, whole_samples
+from evosynth.copysynth.target import HIGH_VOICE
+from evosynth.copysynth.template import Template
+from evosynth.copysynth.trajectory import (
+    FRAME_STEP,
+    artword_through,
+    resampled,
+    steady_artword,
+    whole_samples,
+)
 from evosynth.voice.fast import Spoken, fast_sounds
 from evosynth.voice.muscles import Artword
 from evosynth.voice.praat import Recipe, raw_sound
@@ -67,10 +75,7 @@ def trim_of(problem: Problem) -> float:
 
 def features_of(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     """For trimmed sounds: (n, frames, COLUMNS) features, and how unsteady each frame is."""
-    if problem.schedule is None:
-        return steady_features(problem, sounds)
-    features = moving_features(problem, sounds)
-    return features, np.zeros(features.shape[:-1])
+    return moving_features(problem, sounds) if problem.schedule else steady_features(problem, sounds)
 
 
 def artwords_of(problem: Problem, genomes: Floats, seconds: float) -> tuple[list[Artword], list[Speaker]]:
@@ -119,25 +124,47 @@ def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     features[:, FORMANTS] = template.features[own, FORMANTS] + _MISSING
     for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.tracks_formants else ():
         middle = Audio(sounds[row], RATE).between(*(duration / 2 + (reach + WINDOW) * np.array([-1, 1])))
-        track = formant_track(middle, ceiling=template.ceiling[own[row]], step=max(WINDOW / 4, reach / 4))
-        found = np.fmin(hz_to_semitones(track.frequencies[:, :3]), features[row, FORMANTS])
+        ceiling, missing = template.ceiling[own[row]], features[row, FORMANTS].copy()
+        found = np.fmin(_formants(middle, ceiling, max(WINDOW / 4, reach / 4))[1], missing)
         features[row, FORMANTS] = medians = np.median(found, axis=0)
+        other = np.fmin(_formants(middle, _other_ceiling(template, ceiling), reach)[1], missing)
         unsteadiness[row] += 2 * np.minimum(np.abs(found - medians), 3).mean()
+        unsteadiness[row] += _disagreement(np.median(other, axis=0), medians)
     return features.reshape(-1, len(template), features.shape[-1]), unsteadiness.reshape(-1, len(template))
 
 
-def moving_features(problem: Problem, sounds: Floats) -> Floats:
+def moving_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     """For (n, samples) sounds that last as long as the schedule."""
     assert problem.schedule is not None
     template, times = problem.template, problem.schedule.frames
     features = frame_features(sounds, times, template.f0, smoothed=not template.ripple.any())
     features[..., BANDS] -= template.ripple
-    features[..., FORMANTS] = template.features[:, FORMANTS] + _MISSING
-    for sound, frames in zip(sounds, features, strict=True) if problem.tracks_formants else ():
-        if (frames[:, NOISE] < VOICED_BELOW).any():
-            track = formant_track(
-                Audio(sound.astype(float), RATE), ceiling=template.ceiling[0], step=FRAME_STEP
-            )
-            found = [np.interp(times, track.times, column) for column in track.frequencies[:, :3].T]
-            frames[:, FORMANTS] = np.fmin(hz_to_semitones(np.transpose(found)), frames[:, FORMANTS])
-    return features
+    features[..., FORMANTS] = missing = template.features[:, FORMANTS] + _MISSING
+    unsteadiness, ceiling = np.zeros(features.shape[:-1]), template.ceiling[0]
+    for row in (
+        np.flatnonzero((features[..., NOISE] < VOICED_BELOW).any(axis=1)) if problem.tracks_formants else ()
+    ):
+        audio = Audio(sounds[row].astype(float), RATE)
+        own, other = (
+            np.fmin(resampled(times, *_formants(audio, each, step)), missing)
+            for each, step in ((ceiling, FRAME_STEP), (_other_ceiling(template, ceiling), 2 * FRAME_STEP))
+        )
+        features[row, :, FORMANTS], unsteadiness[row] = own, _disagreement(other, own)
+    return features, unsteadiness
+
+
+def _formants(audio: Audio, ceiling: float, step: float) -> tuple[Floats, Floats]:
+    """Times, and (times, 3) semitones."""
+    track = formant_track(audio, ceiling=ceiling, step=step)
+    return track.times, hz_to_semitones(track.frequencies[:, :3])
+
+
+def _other_ceiling(template: Template, ceiling: float) -> float:
+    """The usual one for such a voice or, if that is the template's own, one a little below."""
+    usual = 5000.0 if np.median(template.f0) < HIGH_VOICE else 5500.0
+    return usual if abs(usual / ceiling - 1) > 0.04 else 0.94 * ceiling
+
+
+def _disagreement(other: Floats, own: Floats) -> Floats:
+    """A match that only one ceiling shows is not real."""
+    return np.asarray(np.clip(np.abs(other - own) - 0.4, 0, 3).sum(axis=-1))

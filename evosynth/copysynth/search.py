@@ -14,7 +14,7 @@ from evosynth.copysynth.inversion import cheapest_path
 from evosynth.copysynth.objective import is_explained
 from evosynth.copysynth.probing import PROBE, Prober, features_of
 from evosynth.copysynth.problem import Problem
-from evosynth.copysynth.untangling import untangled
+from evosynth.copysynth.untangling import tangle_costs, untangled
 from evosynth.evolution.generators import numpy_generator
 from evosynth.evolution.loop import Generation, Individual, Population, evolve
 
@@ -78,7 +78,7 @@ class Search:
         heard = replace(
             problem.hearing(expected, features), unsteadiness=unsteadiness + 0.5 * expected.unsteadiness
         )
-        costs = problem.knot_costs(heard, genomes)
+        costs = problem.knot_costs(heard, genomes) + tangle_costs(problem, genomes)
         offsets = features - expected.features
         # A voice that failed or jumped, or a pole that the tube lacks, says nothing of which way to go.
         has_jumped = (np.abs(offsets[..., PITCH]) > 4) | (features[..., NOISE] > VOICED_BELOW)

@@ -22,6 +22,7 @@ from evosynth.common.types import Floats
 from evosynth.copysynth.defaults import TYPED_DURATION
 
 SHORTEST, LONGEST = 0.02, 10.0
+HIGH_VOICE = 170.0
 _MARGIN = 0.1
 _TYPED_RANGES = {"F0": (40, 1000), "F1": (100, 2000), "F2": (300, 5000), "F3": (800, 7000)}
 
@@ -94,7 +95,7 @@ class Target:
     def usual_ceiling(self) -> float:
         """The formant ceiling that a phonetician would first try on such a voice."""
         f0, f3 = self.hertz[0], self.hertz[3]
-        return 5000.0 if f0 < 170 else 6000.0 if f0 > 270 and f3 > 3200 else 5500.0
+        return 5000.0 if f0 < HIGH_VOICE else 6000.0 if f0 > 270 and f3 > 3200 else 5500.0
 
     @property
     def ceiling(self) -> float:

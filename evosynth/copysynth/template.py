@@ -51,7 +51,7 @@ class Template:
     ceiling: Floats  # at which the formants are measured, or 0 if the tube's resonances stand for them
     vocalic: Floats  # 1 where the tract must be open, and 0 where it may close
     rounded: Floats  # 1 or −1 where a label says so, and otherwise 0
-    nasal: Floats
+    nasal: Floats  # the same; more than 1 for a nasal consonant
     breath: Floats  # the value of that control which costs nothing
     ripple: Floats
     """(frames, bands) what the harmonics add to the envelope in a recorded vowel, and otherwise 0. A sound is
@@ -100,7 +100,9 @@ class Template:
             return self
         features, floor = self.features.copy(), self.floor.copy()
         below = features[:, BANDS][:, ~is_lost][:, -4:].mean(axis=1, keepdims=True)
-        floor[:, is_lost] = np.maximum(floor[:, is_lost], below)
+        # A voice falls away there, and a hiss may go on rising.
+        slopes = np.where(features[:, [NOISE]] < 0, -1.5, 1.0) * np.arange(1, is_lost.sum() + 1)
+        floor[:, is_lost] = np.maximum(floor[:, ~is_lost][:, -1:], below + slopes)
         features[:, BANDS][:, is_lost] = floor[:, is_lost] - 20
         return replace(self, features=features, floor=floor)
 

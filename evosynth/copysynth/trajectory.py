@@ -34,6 +34,11 @@ def whole_samples(seconds: float) -> float:
     return sample_count(seconds) / RATE
 
 
+def resampled(times: Floats, known_times: Floats, columns: Floats) -> Floats:
+    """(times, n) from (known times, n), linear between them and constant beyond."""
+    return np.column_stack([np.interp(times, known_times, column) for column in columns.T])
+
+
 def blend(times: Floats, knots: Floats) -> tuple[Integers, Floats]:
     """For each time, the knot before it and the share of the next. Beyond the ends nothing moves."""
     place = np.interp(times, knots, np.arange(len(knots)))

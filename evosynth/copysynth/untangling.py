@@ -1,5 +1,7 @@
 """Keeping the commands of a movement possible, as well as the walls that trail them."""
 
+from functools import partial
+
 import numpy as np
 
 from evosynth.common.types import Floats
@@ -10,19 +12,31 @@ from evosynth.voice.shape import POSSIBLE_WITHIN, articulators_to_tract
 _ALLOWED = 0.7 * POSSIBLE_WITHIN
 _ON_THE_WAY = np.linspace(0, 1, 5)[:, np.newaxis]
 _NUDGES = 0.01 * np.eye(TRACT.stop + 1, TRACT.stop, k=-1)
-_ROUNDS, _LONGEST_MOVE = 6, 0.15
+_ROUNDS, _LONGEST_MOVE = 10, 0.15
+_COST = 25.0
+
+
+def _crossing(problem: Problem, postures: Floats) -> Floats:
+    assert problem.speaker is not None
+    tract = articulators_to_tract(postures * ARTICULATOR_UNITS, problem.speaker.dimensions)
+    return tract.impossibility if problem.template.vocalic.all() else tract.tangle
+
+
+def tangle_costs(problem: Problem, genomes: Floats) -> Floats:
+    """(n, postures) for what no nudge could untangle, which must never win."""
+    knots = problem.split(genomes)[0][..., np.newaxis, TRACT]
+    if problem.schedule is None or problem.speaker is None:
+        return np.zeros(knots.shape[:2])
+    postures = knots + _ON_THE_WAY[:-1] * np.diff(knots, axis=1, append=knots[:, -1:])
+    excess = _crossing(problem, postures).max(axis=-1) / POSSIBLE_WITHIN - 0.9
+    return np.asarray(_COST * np.clip(10 * excess, 0, 1 + np.abs(excess)))
 
 
 def untangled(problem: Problem, genomes: Floats) -> Floats:
     """(n, unknowns) genomes whose knots were nudged until no outline crosses at or between them."""
     if problem.schedule is None or problem.speaker is None:
         return genomes
-    dimensions, is_vowel = problem.speaker.dimensions, problem.template.vocalic.all()
-
-    def crossing(postures: Floats) -> Floats:
-        tract = articulators_to_tract(postures * ARTICULATOR_UNITS, dimensions)
-        return tract.impossibility if is_vowel else tract.tangle
-
+    crossing = partial(_crossing, problem)
     is_suspect = np.ones((len(genomes), problem.timeline.knots - 1), bool)
     for _ in range(_ROUNDS):
         knots, shared = problem.split(genomes.copy())

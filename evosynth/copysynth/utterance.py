@@ -1,6 +1,5 @@
 """A recorded syllable, word or sentence as something to copy. Nothing here knows any language."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -9,31 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from evosynth.analysis.audio import Audio, Recording, annotation_lag, audio_info, read_audio, require_times
-from evosynth.analysis.measure import track_vowel
 from evosynth.analysis.screening import require_speech
 from evosynth.analysis.textgrids import read_tiers
-from evosynth.analysis.tracks import pitch_track
+from evosynth.analysis.tracks import PitchTrack, pitch_track
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.types import Flags, Floats
 from evosynth.copysynth.defaults import LONGEST_SPEECH, SHORTEST_SPEECH
-from evosynth.copysynth.features import BANDS, CENTRES, COLUMNS, FORMANTS, NOISE, PITCH, hz_to_semitones
+from evosynth.copysynth.speech_template import speech_template
 from evosynth.copysynth.target import Target, ready_targets, recording_name
-from evosynth.copysynth.template import Template, recorded_features
+from evosynth.copysynth.template import Template
 from evosynth.copysynth.trajectory import FRAME_STEP
 from evosynth.results.result import Segment
 
 SHORTEST, LONGEST = SHORTEST_SPEECH, LONGEST_SPEECH
 _PITCH_RANGE = (60.0, 600.0)
+_RINGING = 320.0
 _WHISPER_F0 = 150.0  # only smooths the spectrum, and chooses the body
-_RANGE, _LEAST_RANGE = 58.0, 42.0  # decibels below the strongest band at which a band is silent
-_SOFT_BREATH = 0.75
-# The chest rumbles under any noise, and in a vowel little depends on the treble.
-_VOICED_BANDS = np.interp(CENTRES, (150, 300, 3000, 5000), (0.8, 1.2, 1.2, 0.5))
-_VOICELESS_BANDS = np.interp(CENTRES, (150, 500), (0.35, 1.0))
-_FORMANTS = (0.6, 1.0, 0.6)
-_EDGES = 0.6
-_MUFFLED = 32.0  # decibels below the loudest vowel
-_SHORTEST_VOICING, _LONGEST_VOICING = 4, 80  # frames whose formants are tracked together
 
 
 @dataclass(frozen=True)
@@ -70,74 +60,18 @@ class Utterance:
 
     @cached_property
     def template(self) -> Template:
-        features = recorded_features(self.audio, self.audio.start + self.frames, self.filled_f0)
-        bands, voiced = features[:, BANDS], self.voiced
-        # The recording's own background must not be copied as hiss.
-        quietest = bands[np.argsort(bands.mean(axis=1))[: max(len(bands) // 12, 2)]]
-        background = np.minimum(quietest.mean(axis=0) + 4, bands.max() - _LEAST_RANGE)
-        floor = np.tile(np.maximum(background, bands.max() - _RANGE), (len(bands), 1))
-        audible = np.clip((bands - floor).max(axis=1) / 15, 0, 1)
-
-        padded = np.pad(np.maximum(bands, floor), ((0, 0), (3, 3)), mode="edge")
-        prominence = padded[:, 3:-3] - np.lib.stride_tricks.sliding_window_view(padded, 7, axis=1).mean(
-            axis=-1
-        )
-        weights = np.zeros((len(bands), COLUMNS))
-        weights[:, BANDS] = np.where(voiced[:, np.newaxis], _VOICED_BANDS, _VOICELESS_BANDS)
-        weights[:, BANDS] *= (0.9 + 0.35 * np.tanh(prominence / 4)) * (0.7 + 0.3 * audible[:, np.newaxis])
-        # Consonants are told by their edges and their brief silences, so frames count more where the level changes.
-        levels = np.lib.stride_tricks.sliding_window_view(np.pad(padded.mean(axis=1), 2, mode="edge"), 5)
-        weights[:, BANDS] *= 1 + _EDGES * np.tanh(np.ptp(levels, axis=1, keepdims=True) / 15)
-        weights[:, PITCH], weights[:, NOISE] = voiced * audible, audible
-        hertz, certainty = self._formants()
-        # A nasal or a voiced closure has no formants of the mouth to show.
-        upper = bands[:, (CENTRES > 700) & (CENTRES < 3200)].max(axis=1)
-        is_oral = np.clip((upper - upper.max() + _MUFFLED) / 8, 0, 1)
-        features[:, FORMANTS], weights[:, FORMANTS] = (
-            hz_to_semitones(hertz),
-            np.outer(certainty * is_oral, _FORMANTS),
-        )
-        features[:, NOISE] = np.where(
-            voiced, np.minimum(features[:, NOISE], -10), np.maximum(features[:, NOISE], 0)
-        )
-        none = np.zeros(len(bands))
-        template = Template(
-            np.nan_to_num(features),
-            weights,
-            floor,
-            none,
-            none,
-            none,
-            none,
-            none,
-            _SOFT_BREATH * audible,
-            0 * floor,
-        )
-        return template.within_band(self.audio.rate / 2)
-
-    def _formants(self) -> tuple[Floats, Floats]:
-        """(frames, 3) hertz where there is a voice, and how far each frame's can be trusted."""
-        times = self.audio.start + self.frames
-        hertz, certainty = np.tile([500.0, 1500.0, 2500.0], (len(times), 1)), np.zeros(len(times))
-        for first, last in np.flatnonzero(np.diff(self.voiced, prepend=False, append=False)).reshape(-1, 2):
-            for own in np.array_split(np.arange(first, last), 1 + (last - first) // _LONGEST_VOICING):
-                if len(own) >= _SHORTEST_VOICING:
-                    with suppress(EvosynthError):  # Where no formants are found, the spectrum alone guides.
-                        start, end = (
-                            times[own[0]] - FRAME_STEP / 2,
-                            min(times[own[-1]] + FRAME_STEP / 2, self.audio.end),
-                        )
-                        track = track_vowel(self.audio, start=start, end=end)
-                        columns = [
-                            np.interp(times[own], track.times, each)
-                            for each in (*track.formants.T, track.certainty)
-                        ]
-                        hertz[own], certainty[own] = np.transpose(columns[:3]), columns[3]
-        return hertz, certainty
+        return speech_template(self.audio, self.frames, self.filled_f0, self.voiced)
 
 
 def frame_times(duration: float) -> Floats:
     return np.arange(FRAME_STEP / 2, duration, FRAME_STEP)
+
+
+def _loud_pitches(audio: Audio, floor: float, ceiling: float) -> tuple[PitchTrack, Flags]:
+    """A track, and those of its voiced frames that tell of the talker, and not of a hum or a whistle."""
+    track = pitch_track(audio, floor=floor, ceiling=ceiling, step=FRAME_STEP)
+    levels = audio.frames(track.times, audio.rate // 40).std(axis=1) * (track.strength > 0.5)
+    return track, levels > 0.25 * levels.max(initial=0)
 
 
 def speech_pitch(audio: Audio, floor: float | None = None, ceiling: float | None = None) -> Floats:
@@ -146,12 +80,14 @@ def speech_pitch(audio: Audio, floor: float | None = None, ceiling: float | None
     low, high = floor or _PITCH_RANGE[0], ceiling or _PITCH_RANGE[1]
     if low >= high:
         raise EvosynthError(f"The pitch floor, {low:g} Hz, must be below the pitch ceiling, {high:g} Hz.")
-    track = pitch_track(padded, floor=low, ceiling=high, step=FRAME_STEP)
-    if (track.strength > 0.7).any():
-        lower, upper = np.quantile(track.frequency[track.strength > 0.7], [0.35, 0.65])
-        track = pitch_track(
-            padded, floor=floor or max(0.68 * lower, 50), ceiling=ceiling or 1.85 * upper, step=FRAME_STEP
-        )
+    track, loud = _loud_pitches(padded, low, high)
+    is_high = not ceiling and loud.any() and np.median(track.frequency[loud]) > _RINGING > low
+    # A weak periodicity this high is the first formant ringing, as it does in creak.
+    if is_high and np.median(track.strength[loud]) < 0.85:
+        track, loud = _loud_pitches(padded, low, _RINGING)
+    if loud.any():
+        lower, upper = np.quantile(track.frequency[loud], [0.3, 0.7])
+        track, _ = _loud_pitches(padded, floor or max(0.68 * lower, 50), ceiling or 1.85 * upper)
     frames = frame_times(audio.duration)
     return np.asarray(
         track.frequency[np.interp(frames, track.times, np.arange(len(track.times))).round().astype(int)]

@@ -24,6 +24,7 @@ MATCHED_DISTANCE = 6.0
 MATCHED_VOICE = {"H1–H2": 8.0, "the tilt": 8.0, "the HNR": 20.0}
 """Decibels."""
 _NEIGHBOURS = (0.94, 1.06)
+_HIGHEST = (np.inf, np.inf, 30.0)  # a recording's moving pitch and background keep its HNR below this
 _CLEAR_VOICE = 15.0  # the HNR below which a recording is itself rough
 _NASAL_BELOW = 0.64  # LevatorPalatini, for a port of 2 mm
 
@@ -52,9 +53,8 @@ def likeness_faults(found: Likeness | None) -> list[str]:
     faults = [f"the spectrum is {found.distance:.1f} dB from the recording's"] * (
         found.distance > MATCHED_DISTANCE
     )
-    for (name, allowed), miss in zip(
-        MATCHED_VOICE.items(), found.copy.decibels - found.original.decibels, strict=True
-    ):
+    copy, original = (np.minimum(voice.decibels, _HIGHEST) for voice in (found.copy, found.original))
+    for (name, allowed), miss in zip(MATCHED_VOICE.items(), copy - original, strict=True):
         if abs(miss) > allowed:
             faults.append(f"{name} is {abs(miss):.0f} dB too {'high' if miss > 0 else 'low'}")
     return faults
