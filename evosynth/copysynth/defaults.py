@@ -40,6 +40,8 @@ VOWEL_WEIGHTS: Final = {
     "body": 0.15,
 }
 """Of the terms in `objective`, for a steady vowel. A cost of 1 is about 1 dB of spectral distance."""
+LONE_WEIGHTS: Final = VOWEL_WEIGHTS | {"noise": 0.22, "h1_h2": 0.15}
+"""Folds that serve one vowel alone can afford to follow its breathiness or creak more closely."""
 GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
     "loudness": 0.5,
     "formants": 0.3,

@@ -55,7 +55,12 @@ def fit(
 def fit_target(target: Target, settings: FitSettings, run: Run, strategy: Strategy = STRATEGY) -> FitResult:
     """`fit`, for a target and settings that are already checked."""
     target = target.as_asked(settings.duration, settings.ceiling)
-    problem = steady_problem(steady_template(target), settings)
+    is_lone = target.is_recorded and not settings.chosen_speaker
+    problem = steady_problem(
+        steady_template(target), settings, defaults.LONE_WEIGHTS if is_lone else defaults.VOWEL_WEIGHTS
+    )
+    if problem.speaker and problem.speaker.is_stock:  # These folds voice only in patches.
+        strategy = strategy._replace(children=2 * strategy.children, mutation=1.5 * strategy.mutation)
     found: list[FitResult] = []
     for _ in range(settings.articulations):
         assess = partial(steady_result, target=target)

@@ -49,9 +49,11 @@ def _with_other_voices(problem: Problem, genomes: Floats, rng: np.random.Generat
     knots, shared = problem.split(genomes)
     count = len(genomes) // 2
     others = knots[np.arange(count) % 3].copy()
-    others[:, 0, GLOTTIS] = rng.permutation(np.linspace(-0.8, 1.0, count))
+    others[:, 0, GLOTTIS] = rng.permutation(np.linspace(-1.1, 1.0, count))
     others[:, 0, BREATH] = rng.uniform(0.6, 1.4, count)
-    others[:, 0, TENSION] += rng.normal(0, 0.15, count)
+    others[:, 0, TENSION] += rng.normal(
+        0, 0.4 if problem.speaker and problem.speaker.is_stock else 0.15, count
+    )
     return np.vstack([genomes[: len(genomes) - count], problem.genomes(others, shared[0])])
 
 

@@ -30,7 +30,7 @@ _LOW, _MIDDLE = CENTRES < 1000, (CENTRES > 2000) & (CENTRES < 4000)
 _TREBLE_WEIGHT = 0.2  # of the bands above 5 kHz, in a vowel
 _CLEAR_HNR = 16.0
 _EASY_BREATH = 0.9
-_STAND_IN_WEIGHT = 0.3
+_STAND_IN_WEIGHT, _TYPED_WEIGHT = 0.4, 2.5  # of what a typed target lacks, and of what it has
 _STAND_IN_NOISE = -30.0
 
 
@@ -162,6 +162,7 @@ def steady_template(target: Target) -> Template:
             _STAND_IN_WEIGHT,
             _STAND_IN_WEIGHT,
         )
+        weights[:, FORMANTS], weights[:, PITCH] = _TYPED_WEIGHT, _TYPED_WEIGHT / 2
         return Template.of_vowel(features, weights, band=RATE / 2, ceiling=target.ceiling, label=target.label)
 
     audio, band = likeness.resampled(target.surroundings, RATE), target.surroundings.rate / 2
