@@ -36,7 +36,7 @@ from evosynth.analysis.confidence import formant_terms, pitch_terms
 from evosynth.analysis.moment import nucleus_terms
 from evosynth.analysis.poles import power_spectra, usable_band
 from evosynth.analysis.voicing import NoVowelError, find_voicing
-from evosynth.analysis.vowel import Choices, Vowel, analyse
+from evosynth.analysis.vowel import AnalysedVowel, Choices, analyse
 
 WEIGHTS = Path(formants.__file__).with_name("weights.json")
 # These terms place an optimum or offset another term. Every other term is a fault, and may only add cost.
@@ -129,7 +129,7 @@ def fit_nucleus(data: Path) -> dict[str, float]:
     return dict(zip(terms, minimize(loss, np.zeros(len(terms)), jac=True).x.round(3).tolist(), strict=True))
 
 
-def read_examples(material: list[Example]) -> Iterator[tuple[Example, Vowel]]:
+def read_examples(material: list[Example]) -> Iterator[tuple[Example, AnalysedVowel]]:
     """Each example at its second moment, and some of them again with a fault that misleads a tracker."""
     generator = np.random.default_rng(0)
     faults = (

@@ -40,10 +40,15 @@ methods = st.sampled_from([{"method": "random"}, {"method": "cma-es"}, {"preset"
 
 @seeded
 @given(st.sampled_from(["cents", "mel", "bark", "erb_rate"]), hertz)
-def test_a_scale_rises_and_inverts(name, value):
-    there, back = getattr(scales, f"hz_to_{name}"), getattr(scales, f"{name}_to_hz")
-    assert back(there(value)) == pytest.approx(value)
-    assert there(1.001 * value) > there(value)
+def test_a_scale_rises(name, value):
+    scale = getattr(scales, f"hz_to_{name}")
+    assert scale(1.001 * value) > scale(value)
+
+
+@seeded
+@given(hertz)
+def test_the_bark_scale_inverts(value):
+    assert scales.bark_to_hz(scales.hz_to_bark(value)) == pytest.approx(value)
 
 
 @seeded

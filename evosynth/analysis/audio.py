@@ -14,7 +14,7 @@ import parselmouth
 import soundfile
 from numpy.typing import ArrayLike
 
-from evosynth.analysis.decoding import Source, open_file
+from evosynth.analysis.decoding import SampleSource, open_file
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import AnyPath, Floats
 
@@ -125,7 +125,7 @@ def annotation_lag(path: Path, length: float) -> float:
 
 
 @contextmanager
-def _opened(recording: Recording) -> Iterator[Source]:
+def _opened(recording: Recording) -> Iterator[SampleSource]:
     if isinstance(recording, str | PathLike):
         with open_file(Path(recording)) as source:
             yield source
@@ -140,7 +140,7 @@ def _opened(recording: Recording) -> Iterator[Source]:
         raise EvosynthError("A recording is a path, a parselmouth.Sound, or a pair (samples, rate).")
 
 
-def _in_memory(samples: ArrayLike, rate: object) -> Source:
+def _in_memory(samples: ArrayLike, rate: object) -> SampleSource:
     if not isinstance(rate, Real) or not 1 <= float(rate) < np.inf:
         raise EvosynthError("In a pair (samples, rate), the rate comes second and is a number of hertz.")
     values = np.asarray(samples)
@@ -155,7 +155,7 @@ def _in_memory(samples: ArrayLike, rate: object) -> Source:
     def read(first: int, last: int) -> Floats:
         return np.asarray((columns[first:last].astype(float) - middle) / full_scale)
 
-    return Source(_UNNAMED, round(float(rate)), columns.shape[1], len(columns), read)
+    return SampleSource(_UNNAMED, round(float(rate)), columns.shape[1], len(columns), read)
 
 
 def require_times(

@@ -3,15 +3,15 @@
 import numpy as np
 
 from evosynth.analysis.formants import weights
-from evosynth.analysis.vowel import Vowel
+from evosynth.analysis.vowel import AnalysedVowel
 
 
-def formant_confidence(vowel: Vowel) -> float:
+def formant_confidence(vowel: AnalysedVowel) -> float:
     """The chance that no formant is over 15% off."""
     return _chance(formant_terms(vowel), "confidence")
 
 
-def pitch_confidence(vowel: Vowel) -> float:
+def pitch_confidence(vowel: AnalysedVowel) -> float:
     """The chance that F0 is not over 20% off."""
     return _chance(pitch_terms(vowel), "pitch confidence")
 
@@ -20,7 +20,7 @@ def _chance(terms: dict[str, float], group: str) -> float:
     return float(1 / (1 + np.exp(sum(weights(group)[name] * value for name, value in terms.items()))))
 
 
-def formant_terms(vowel: Vowel) -> dict[str, float]:
+def formant_terms(vowel: AnalysedVowel) -> dict[str, float]:
     """The signs of a wrong formant."""
     path, steady = vowel.path, vowel.steady
     terms = {
@@ -36,7 +36,7 @@ def formant_terms(vowel: Vowel) -> dict[str, float]:
     return {name: float(value) for name, value in terms.items()}
 
 
-def pitch_terms(vowel: Vowel) -> dict[str, float]:
+def pitch_terms(vowel: AnalysedVowel) -> dict[str, float]:
     """The signs of a wrong F0."""
     voicing, steady = vowel.voicing, vowel.steady
     f0 = np.median(voicing.f0[steady])

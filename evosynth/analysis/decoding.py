@@ -38,7 +38,7 @@ _STDERR_LOCK = threading.RLock()
 
 
 @dataclass(frozen=True)
-class Source:
+class SampleSource:
     """`length` samples, from `start` seconds on. `read` gives (samples, channels) between two of them."""
 
     name: str
@@ -52,7 +52,7 @@ class Source:
 
 
 @contextmanager
-def open_file(path: Path) -> Iterator[Source]:
+def open_file(path: Path) -> Iterator[SampleSource]:
     head = b""
     try:
         with path.open("rb") as stream:
@@ -79,13 +79,13 @@ def open_file(path: Path) -> Iterator[Source]:
         raise EvosynthError(f"{path} is not audio in WAV, FLAC, AIFF, Ogg or MP3 format.") from error
 
 
-def _source(path: Path, head: bytes, stack: ExitStack) -> Source:
+def _source(path: Path, head: bytes, stack: ExitStack) -> SampleSource:
     if path.suffix.lower() == ".mp3" or head.startswith((b"ID3", b"\xff")):
         stack.enter_context(_muted_decoder())
         if not head.startswith(_CONTAINERS) and (mp3 := open_mp3(path)):
             if mp3.is_cut_off:
                 raise _cut_off(path)
-            return Source(str(path), mp3.rate, mp3.channels, mp3.length, mp3.read, mp3=mp3)
+            return SampleSource(str(path), mp3.rate, mp3.channels, mp3.length, mp3.read, mp3=mp3)
     mended = _mended_wav(path, stack) if head.startswith(b"RIFF") else None
     name = os.fsencode(path) if os.name == "posix" else path  # soundfile fails on names that are not UTF-8
     file = stack.enter_context(soundfile.SoundFile(mended or name))
@@ -100,7 +100,7 @@ def _source(path: Path, head: bytes, stack: ExitStack) -> Source:
         return block
 
     flags = (WRONG_LENGTH,) if mended else ()
-    return Source(str(path), file.samplerate, file.channels, file.frames, read, flags=flags)
+    return SampleSource(str(path), file.samplerate, file.channels, file.frames, read, flags=flags)
 
 
 def _mended_wav(path: Path, stack: ExitStack) -> mmap.mmap | None:

@@ -10,7 +10,7 @@ from evosynth.analysis.phonation import Phonation, measure_phonation
 from evosynth.analysis.talkers import TalkerPrior
 from evosynth.analysis.tracks import WINDOW, formant_track
 from evosynth.analysis.voicing import STEP
-from evosynth.analysis.vowel import Choices, Measurable, Vowel, analyse
+from evosynth.analysis.vowel import AnalysedVowel, Choices, Measurable, analyse
 
 PERCENTS = range(0, 101, 10)
 # A pole further than this from a formant, in log frequency, is another resonance.
@@ -60,7 +60,7 @@ def measure_in_detail(
     return found, Details(b1, b2, b3, track, _phonation(vowel, found, choices))
 
 
-def _bandwidths(vowel: Vowel, found: Measurement) -> list[float | None]:
+def _bandwidths(vowel: AnalysedVowel, found: Measurement) -> list[float | None]:
     times = vowel.voicing.times[vowel.steady]
     around = vowel.audio.between(times[0] - WINDOW - STEP / 4, times[-1] + WINDOW + STEP / 4)
     plain = formant_track(around, ceiling=found.ceiling, step=STEP / 2)
@@ -73,20 +73,20 @@ def _bandwidths(vowel: Vowel, found: Measurement) -> list[float | None]:
     return bandwidths
 
 
-def _reading(vowel: Vowel, time: float) -> list[float]:
+def _reading(vowel: AnalysedVowel, time: float) -> list[float]:
     """F0 to F3, with NaN for an F0 where there is no voice."""
     frames = vowel.frames_around(time)
     f0 = median(vowel.voicing.f0[frames].tolist()) if vowel.voicing.is_voiced_near(time, STEP) else np.nan
     return [f0, *map(median, vowel.formants[frames].T.tolist())]
 
 
-def _track_point(vowel: Vowel, found: Measurement, percent: int) -> TrackPoint:
+def _track_point(vowel: AnalysedVowel, found: Measurement, percent: int) -> TrackPoint:
     time = found.start + (found.end - found.start) * percent / 100
     f0, f1, f2, f3 = (round(hz, 1) for hz in _reading(vowel, time))
     return TrackPoint(percent, round(time, 4), None if np.isnan(f0) else f0, f1, f2, f3)
 
 
-def _phonation(vowel: Vowel, found: Measurement, choices: Choices) -> Phonation:
+def _phonation(vowel: AnalysedVowel, found: Measurement, choices: Choices) -> Phonation:
     """Over the middle half of the vowel, or within a tenth of it on either side of a fixed point."""
     centre, reach = (0.5, 0.25) if choices.share is None else (choices.share, 0.1)
     shares = np.linspace(max(centre - reach, 0), min(centre + reach, 1), _PHONATION_MOMENTS)

@@ -5,6 +5,7 @@ import numpy as np
 import parselmouth
 
 from evosynth.analysis.audio import Audio
+from evosynth.analysis.harmonics import HarmonicSpectrum, window_length
 from evosynth.common.types import Floats
 
 RATE = 16000
@@ -88,13 +89,13 @@ def voice_quality(vowel: Audio) -> VoiceQuality:
     samples, sound, duration = vowel.samples, parselmouth.Sound(vowel.samples, RATE), vowel.duration
     floor = max(_PITCH_FLOOR, 3.05 / duration)  # Praat needs three periods
     pitch = sound.to_pitch(pitch_floor=floor, pitch_ceiling=max(_PITCH_CEILING, 2 * floor))
-    hertz, ratios = np.fft.rfftfreq(8192, 1 / RATE), []
+    ratios = []
     for share in np.linspace(0.25, 0.75, 7):
         if np.isfinite(f0 := pitch.get_value_at_time(share * duration)):
-            size = min(int(4 * RATE / f0), len(samples))
+            size = min(window_length(f0, RATE), len(samples))
             first = int(np.clip(share * len(samples) - size / 2, 0, len(samples) - size))
-            power = np.abs(np.fft.rfft(samples[first : first + size] * np.hanning(size), 8192)) ** 2 + 1e-18
-            h1, h2 = (power[np.abs(hertz - number * f0) <= 0.3 * f0].max() for number in (1, 2))
+            spectrum = HarmonicSpectrum(samples[first : first + size], RATE, 8192)
+            (h1, h2), hertz, power = spectrum.first_two(f0), spectrum.hertz, spectrum.power
             ratios.append([h1 / h2, power[hertz < 1000].sum() / power[(hertz > 2000) & (hertz < 4000)].sum()])
     h1_h2, tilt = (10 * np.log10(np.median(ratios, axis=0))).round(2).tolist() if ratios else (None, None)
     harmonicity = sound.to_harmonicity_cc(0.01, floor, 0.1, 1.0)

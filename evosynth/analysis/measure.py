@@ -10,7 +10,7 @@ from evosynth.analysis.confidence import formant_confidence, pitch_confidence
 from evosynth.analysis.decoding import WRONG_LENGTH
 from evosynth.analysis.moment import is_central
 from evosynth.analysis.talkers import TalkerPrior, TokenSummary
-from evosynth.analysis.vowel import Choices, Measurable, Vowel, analyse
+from evosynth.analysis.vowel import AnalysedVowel, Choices, Measurable, analyse
 from evosynth.common.errors import EvosynthError
 from evosynth.common.showing import Showable
 from evosynth.common.types import Floats
@@ -182,14 +182,14 @@ def _smoothed(columns: Floats) -> Floats:
     return np.asarray((medians[:-2] + 2 * medians[1:-1] + medians[2:]) / 4)
 
 
-def _movement(vowel: Vowel) -> float:
+def _movement(vowel: AnalysedVowel) -> float:
     """The furthest that a formant strays from its median within 30 ms of `at`, in log frequency."""
     distance = np.abs(vowel.voicing.times - vowel.at)
     logs = np.log(vowel.path.formants[distance <= max(0.031, distance.min())])
     return float(np.abs(logs - np.median(logs, axis=0)).max())
 
 
-def vowel_measurement(vowel: Vowel, choices: Choices) -> Measurement:
+def vowel_measurement(vowel: AnalysedVowel, choices: Choices) -> Measurement:
     """The reading at an analysed vowel's moment, with its confidence and flags."""
     voicing, steady = vowel.voicing, vowel.steady
     is_voiced = voicing.is_voiced_near(vowel.at)

@@ -6,14 +6,13 @@ import msgspec
 import numpy as np
 
 from evosynth.analysis.audio import Audio
+from evosynth.analysis.harmonics import HarmonicSpectrum, window_length
 from evosynth.analysis.likeness import resampled
 from evosynth.analysis.tracks import PRE_EMPHASIS_FROM, harmonicity
 from evosynth.common.types import Floats
 
 _RATE = 16000
 _SIZE = 4096
-_HZ = np.fft.rfftfreq(_SIZE, 1 / _RATE)
-_PERIODS = 4
 # Praat's standard cepstrogram: up to 5000 Hz, in a Gaussian window of 0.1 s.
 _CEPSTRUM_RATE, _CEPSTRUM_WINDOW, _CEPSTRUM_SIZE = 10000, 1000, 1024
 _PRAATS_FLOOR = 75.0
@@ -56,17 +55,12 @@ def _rounded(decibels: float) -> float | None:
 
 def _differences(audio: Audio, time: float, f0: float, formants: Floats) -> tuple[float, float, float]:
     """H1–H2, H1*–H2* and H1*–A3* in a window of four periods."""
-    window = np.hanning(int(_PERIODS * _RATE / f0))
-    power = np.abs(np.fft.rfft(audio.frames(np.array([time]), len(window))[0] * window, _SIZE)) ** 2 + 1e-18
-
-    def peak(hz: float, reach: float) -> int:
-        return int(np.where(np.abs(_HZ - hz) <= reach, power, 0).argmax())
-
-    peaks = [peak(f0, 0.3 * f0), peak(2 * f0, 0.3 * f0), peak(formants[2], max(0.6 * f0, 0.05 * formants[2]))]
-    h1, h2, a3 = 10 * np.log10(power[peaks])
+    spectrum = HarmonicSpectrum(audio.frames(np.array([time]), window_length(f0, _RATE))[0], _RATE, _SIZE)
+    third = spectrum.peak(formants[2], max(0.6 * f0, 0.05 * formants[2]))
+    h1, h2, a3 = 10 * np.log10([*spectrum.first_two(f0), spectrum.power[third]])
     source_h1 = h1 - _resonance_gain(f0, formants[:2])
     source_h2 = h2 - _resonance_gain(2 * f0, formants[:2])
-    return h1 - h2, source_h1 - source_h2, source_h1 - a3 + _resonance_gain(_HZ[peaks[2]], formants)
+    return h1 - h2, source_h1 - source_h2, source_h1 - a3 + _resonance_gain(spectrum.hertz[third], formants)
 
 
 def _resonance_gain(hz: float, formants: Floats) -> float:

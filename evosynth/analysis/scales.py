@@ -19,19 +19,9 @@ def hz_to_cents(hz: ArrayLike, *, reference: float = 100.0) -> Floats:
     return _floats(1200 * np.log2(_floats(hz) / reference))
 
 
-def cents_to_hz(cents: ArrayLike, *, reference: float = 100.0) -> Floats:
-    """The inverse of `hz_to_cents`."""
-    return reference * np.exp2(_floats(cents) / 1200)
-
-
 def hz_to_mel(hz: ArrayLike) -> Floats:
     """The mel scale on which 1000 Hz is 1000 mel: 2595 log10(1 + f / 700)."""
     return 2595 * np.log10(1 + _floats(hz) / 700)
-
-
-def mel_to_hz(mel: ArrayLike) -> Floats:
-    """The inverse of `hz_to_mel`."""
-    return _floats(700 * (np.power(10, _floats(mel) / 2595) - 1))
 
 
 def hz_to_bark(hz: ArrayLike) -> Floats:
@@ -47,8 +37,3 @@ def bark_to_hz(bark: ArrayLike) -> Floats:
 def hz_to_erb_rate(hz: ArrayLike) -> Floats:
     """Glasberg and Moore's count of auditory filters below a frequency: 21.4 log10(1 + 0.00437 f)."""
     return 21.4 * np.log10(1 + 0.00437 * _floats(hz))
-
-
-def erb_rate_to_hz(erb_rate: ArrayLike) -> Floats:
-    """The inverse of `hz_to_erb_rate`."""
-    return _floats((np.power(10, _floats(erb_rate) / 21.4) - 1) / 0.00437)

@@ -78,7 +78,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Vowel:
+class AnalysedVowel:
     """`formants` (frames, 3) follows `path`, unless the user fixed the ceiling.
 
     `band` is where the usable treble ends, and `clipped` the share of samples that had to be rebuilt.
@@ -117,7 +117,7 @@ class Vowel:
 
 def analyse(
     recording: Measurable, choices: Choices, prior: TalkerPrior | None, *, frames: int | None = _ENOUGH_FRAMES
-) -> Vowel:
+) -> AnalysedVowel:
     """Find the vowel, and track at most so many `frames` of it; None is all."""
 
     def find(audio: Audio, bounds: tuple[float, float] | None) -> Voicing:
@@ -141,7 +141,7 @@ def analyse(
     path = follow_formants(repaired, voicing.times, voicing.f0, band=band, prior=prior)
     formants = path.formants if choices.ceiling is None else _plain(audio, voicing.times, choices.ceiling)
     at = steadiest(voicing, path) if at is None else at
-    return Vowel(repaired, voicing, path, formants, band, float(clipped.mean()), squashed, at, prior)
+    return AnalysedVowel(repaired, voicing, path, formants, band, float(clipped.mean()), squashed, at, prior)
 
 
 def _channels(recording: Measurable, choices: Choices) -> Iterator[Audio]:

@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option, echo
 
 from evosynth.cli import options, targets
-from evosynth.cli.measure import Point
 from evosynth.cli.terminal import resumable_progress
 from evosynth.copysynth import defaults
 
@@ -52,7 +51,7 @@ def batch(
         ),
     ] = None,
     measure_only: Annotated[bool, Option("--measure-only", help="Stop before synthesis.")] = False,
-    point: Point = None,
+    point: options.Point = None,
     channel: options.Channel = None,
     ceiling: options.Ceiling = None,
     pitch_floor: options.PitchFloor = None,

@@ -22,7 +22,7 @@ def fit(
     start: options.Start = None,
     end: options.End = None,
     at: options.At = None,
-    point: Annotated[float | None, Option(metavar="PERCENT", help="Match this far into the vowel.")] = None,
+    point: options.Point = None,
     channel: options.Channel = None,
     ceiling: options.Ceiling = None,
     pitch_floor: options.PitchFloor = None,

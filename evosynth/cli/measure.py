@@ -4,13 +4,21 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
-from evosynth.cli.options import At, Ceiling, Channel, End, Jobs, Json, PitchCeiling, PitchFloor, Seed, Start
-
-Point = Annotated[
-    float | None, Option(metavar="PERCENT", help="Measure this far through the vowel; 50 is its midpoint.")
-]
+from evosynth.cli.options import (
+    At,
+    Ceiling,
+    Channel,
+    End,
+    Jobs,
+    Json,
+    PitchCeiling,
+    PitchFloor,
+    Point,
+    Seed,
+    Start,
+)
 
 commands = typer.Typer()
 

@@ -15,6 +15,9 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 Start = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel starts.")]
 End = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel ends.")]
 At = Annotated[float | None, Option(metavar="SECONDS", help="The moment to match; the steadiest by default.")]
+Point = Annotated[
+    float | None, Option(metavar="PERCENT", help="Measure this far through the vowel; 50 is its midpoint.")
+]
 Channel = Annotated[int | None, Option(metavar="N", help="Counted from 1; the loudest by default.")]
 Ceiling = Annotated[
     float | None, Option(metavar="HZ", help="The formant ceiling; chosen for the token by default.")

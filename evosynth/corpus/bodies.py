@@ -12,7 +12,7 @@ from evosynth.copysynth.sampling import MOST_VOWELS, telling_vowels
 from evosynth.copysynth.settings import FitSettings
 from evosynth.corpus.fitting import BodyTask, Tailored, run_tailoring
 from evosynth.corpus.measuring import Spread
-from evosynth.corpus.plan import Plan
+from evosynth.corpus.plan import BatchPlan
 from evosynth.corpus.rows import Job
 from evosynth.corpus.store import SPEAKERS, Store
 from evosynth.corpus.tasks import digest
@@ -27,7 +27,7 @@ _STAGE = "Fitting the talkers' bodies"
 class Bodies:
     """Each is read from its file, so that a user's own takes effect. A token with no talker gets its own."""
 
-    def __init__(self, talkers: Iterable[str], plan: Plan, store: Store) -> None:
+    def __init__(self, talkers: Iterable[str], plan: BatchPlan, store: Store) -> None:
         self._plan, self._store = plan, store
         is_tailoring = not plan.measure_only and plan.settings.chosen_speaker is None
         names = talker_file_names(set(talkers) - {""}) if is_tailoring else {}

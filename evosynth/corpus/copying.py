@@ -8,9 +8,9 @@ from evosynth.common.types import Progress
 from evosynth.corpus.bodies import Bodies
 from evosynth.corpus.fitting import FitTask, Fitted, run_fitting
 from evosynth.corpus.measuring import Spread
-from evosynth.corpus.plan import Plan
+from evosynth.corpus.plan import BatchPlan
 from evosynth.corpus.rows import Job
-from evosynth.corpus.sheet import Sheet
+from evosynth.corpus.sheet import ResultRows
 from evosynth.corpus.store import Store, Wanted, token_folder
 from evosynth.corpus.tasks import digest
 
@@ -19,7 +19,13 @@ class Copier:
     """`bodiless` has the tokens of each talker whose body must be fitted first."""
 
     def __init__(
-        self, jobs: Sequence[Job], plan: Plan, store: Store, sheet: Sheet, spread: Spread, progress: Progress
+        self,
+        jobs: Sequence[Job],
+        plan: BatchPlan,
+        store: Store,
+        sheet: ResultRows,
+        spread: Spread,
+        progress: Progress,
     ) -> None:
         self._jobs = {job.token.id: job for job in jobs}
         self._plan, self._store, self._sheet = plan, store, sheet

@@ -13,7 +13,7 @@ from evosynth.common.errors import EvosynthError
 from evosynth.copysynth.sampling import MOST_VOWELS
 from evosynth.copysynth.settings import CopySettings, FitSettings, GlideSettings, Run
 from evosynth.copysynth.target import Target
-from evosynth.corpus.plan import Plan
+from evosynth.corpus.plan import BatchPlan
 from evosynth.corpus.tasks import failure_reason
 from evosynth.results.result import FitResult, Segment
 from evosynth.results.table import likeness_cells, result_row
@@ -33,7 +33,7 @@ class FitTask:
     folder: str
     about: dict[str, str]
     target: Target
-    plan: Plan
+    plan: BatchPlan
     settings: FitSettings
     prior: TalkerPrior | None = None
     segments: tuple[Segment, ...] = ()
@@ -52,7 +52,7 @@ class Fitted(NamedTuple):
 class BodyTask:
     talker: str
     targets: tuple[Target, ...]
-    plan: Plan
+    plan: BatchPlan
 
 
 class Tailored(NamedTuple):
@@ -116,7 +116,7 @@ def _glided(task: FitTask, settings: GlideSettings, run: Run) -> FitResult:
     return fit_contour(replace(contour, target=replace(contour.target, name=target.name)), settings, run)
 
 
-def _utterance(target: Target, plan: Plan) -> "Utterance":
+def _utterance(target: Target, plan: BatchPlan) -> "Utterance":
     from evosynth.copysynth.utterance import find_utterance
 
     assert target.audio is not None

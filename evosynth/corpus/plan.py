@@ -23,7 +23,7 @@ _PRAAT_SLOWNESS, _MOVING_SLOWNESS = 30, 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class BatchPlan:
     """`fixed` holds the choices for measuring every token, and `settings` are the method's `SETTINGS`.
 
     `inputs` are files that are read besides the corpus.

@@ -17,7 +17,7 @@ from evosynth.common.errors import EvosynthError
 from evosynth.copysynth.defaults import LONGEST_SPEECH, SHORTEST_SPEECH, TYPED_DURATION
 from evosynth.copysynth.target import Target
 from evosynth.corpus.columns import COLUMNS, TEXT_COLUMNS
-from evosynth.corpus.plan import Plan
+from evosynth.corpus.plan import BatchPlan
 from evosynth.corpus.tasks import Analysis
 from evosynth.corpus.tokens import TOO_SHORT, Token
 from evosynth.results.table import target_cells
@@ -95,7 +95,7 @@ def speech_job(token: Token) -> Job:
     return Job(token, Target(token.id, np.full(4, np.nan), end - start))
 
 
-def require_copyable(job: Job, plan: Plan) -> None:
+def require_copyable(job: Job, plan: BatchPlan) -> None:
     """Raise now what a worker would raise on every run."""
     if plan.method == "glide" and job.target.measurement is None:
         raise EvosynthError(_NO_RECORDING)

@@ -18,10 +18,10 @@ from evosynth.corpus.excerpts import write_excerpts
 from evosynth.corpus.fitting import load_synthesiser
 from evosynth.corpus.measurements import measurements_frame, tracks_frame
 from evosynth.corpus.measuring import Measured, measure_corpus
-from evosynth.corpus.plan import TIMEOUT, Plan
+from evosynth.corpus.plan import TIMEOUT, BatchPlan
 from evosynth.corpus.reading import read_corpus
 from evosynth.corpus.rows import Job, require_copyable, speech_job, token_target
-from evosynth.corpus.sheet import Sheet
+from evosynth.corpus.sheet import ResultRows
 from evosynth.corpus.store import open_store
 from evosynth.corpus.tasks import digest
 from evosynth.corpus.tokens import Token
@@ -57,7 +57,7 @@ class BatchResult(Showable):
 def run_batch(
     source: Path,
     out: Path,
-    plan: Plan,
+    plan: BatchPlan,
     *,
     write_page: Callable[[BatchResult, Path], None],
     jobs: int | None = None,
@@ -85,7 +85,7 @@ def run_batch(
         measured = measure_corpus(vowels, plan.fixed, store, patient, progress)
         if fitting is not None:
             store.begin_fitting(fitting)
-        sheet = Sheet(tokens, store)
+        sheet = ResultRows(tokens, store)
         ready = [job for token in tokens if (job := _entered(token, measured, plan, sheet))]
         unfitted = sheet.frame()
         store.expect(table_bytes(unfitted))
@@ -112,7 +112,7 @@ def run_batch(
         return result
 
 
-def _entered(token: Token, measured: Measured, plan: Plan, sheet: Sheet) -> Job | None:
+def _entered(token: Token, measured: Measured, plan: BatchPlan, sheet: ResultRows) -> Job | None:
     """Fill in what is known of a token, and return it if it can be copied."""
     try:
         if plan.method == "copy":

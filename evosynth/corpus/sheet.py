@@ -15,7 +15,7 @@ NOT_YET = "Not fitted yet; run the same command again."
 _REFRESH, _REFRESH_SHARE = 5.0, 50
 
 
-class Sheet:
+class ResultRows:
     """`rows` hold what is known before fitting, in the order of the input. `fits` hold the copies' cells."""
 
     def __init__(self, tokens: Sequence[Token], store: Store) -> None:

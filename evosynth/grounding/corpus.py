@@ -28,7 +28,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class DecodedPairs:
     rate: int
     canvas: Canvas
     frames: Floats  # every clip's log-mel frames, end to end
@@ -60,7 +60,7 @@ def _spooled(arrays: Iterable[Array]) -> tuple[Array, Integers]:
 
 def read_corpus(
     pairs: Sequence[Pair], *, image_size: int, features: AnyPath | None, jobs: int, progress: Progress
-) -> Corpus:
+) -> DecodedPairs:
     """Read every file. One that cannot be used is refused with its row."""
 
     def each(stage: str, rows: Sequence[Pair], read: Callable[[Pair], Value]) -> Iterable[Value]:
@@ -95,4 +95,4 @@ def read_corpus(
             each("Reading features", firsts, lambda pair: read_features(pair.image, features, size)[None])
         )
     frames, bounds = _spooled(each("Reading recordings", pairs, lambda pair: read_clip(pair.audio, rate)))
-    return Corpus(rate, canvas, frames, bounds, image_of, pixels, vectors)
+    return DecodedPairs(rate, canvas, frames, bounds, image_of, pixels, vectors)

@@ -28,7 +28,7 @@ from evosynth.common.networks import (
 from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats, Integers, Progress, no_progress
 from evosynth.common.workers import job_count
-from evosynth.grounding.corpus import Corpus, read_corpus
+from evosynth.grounding.corpus import DecodedPairs, read_corpus
 from evosynth.grounding.encoders import Encoders, contrastive_loss
 from evosynth.grounding.generator import close_up, things_in, train_generator
 from evosynth.grounding.model import (
@@ -166,14 +166,14 @@ def _train(
     return Training(model, tuple(examples), folder)
 
 
-def _digest(corpus: Corpus) -> str:
+def _digest(corpus: DecodedPairs) -> str:
     digest = hashlib.sha256()
     for array in (corpus.frames, corpus.bounds, corpus.image_of, corpus.pixels, corpus.features):
         digest.update(b"" if array is None else array.data)
     return digest.hexdigest()
 
 
-def _split(corpus: Corpus, settings: GroundSettings) -> tuple[Integers, Integers]:
+def _split(corpus: DecodedPairs, settings: GroundSettings) -> tuple[Integers, Integers]:
     """The rows that are held out, and the rest. No picture is in both."""
     count = min(int(settings.hold_out * len(corpus.pixels)), _MOST_HELD)
     ranks = np.random.default_rng(settings.seed).permutation(len(corpus.pixels))
@@ -195,7 +195,7 @@ def _descend(
 
 def _with_encoders(
     record: GroundRecord,
-    corpus: Corpus,
+    corpus: DecodedPairs,
     rows: Integers,
     steps: int,
     checkpoint: Path,
@@ -242,7 +242,7 @@ def _with_encoders(
 
 
 def _with_generator(
-    model: GroundModel, corpus: Corpus, rows: Integers, steps: int, progress: Progress
+    model: GroundModel, corpus: DecodedPairs, rows: Integers, steps: int, progress: Progress
 ) -> GroundModel:
     rng = np.random.default_rng([model.record.settings.seed, 2])
     pictures = rng.permutation(np.unique(corpus.image_of[rows]))[:_PICTURES_TO_DRAW_FROM]

@@ -49,7 +49,7 @@ class MotorSettings(msgspec.Struct, frozen=True, kw_only=True):
         return round(self.history * rate) if self.method == "rollout" else 0
 
 
-class Score(msgspec.Struct, frozen=True):
+class ExplainedVariance(msgspec.Struct, frozen=True):
     """R² of position, running free on held-out trials."""
 
     mean: float
@@ -58,13 +58,13 @@ class Score(msgspec.Struct, frozen=True):
 
 
 class Scores(msgspec.Struct, frozen=True):
-    network: Score
-    linear: Score
-    mean_trajectory: Score
-    shuffled_emg: Score
+    network: ExplainedVariance
+    linear: ExplainedVariance
+    mean_trajectory: ExplainedVariance
+    shuffled_emg: ExplainedVariance
     """The network again, given the EMG of another trial."""
 
-    def labelled(self) -> dict[str, Score]:
+    def labelled(self) -> dict[str, ExplainedVariance]:
         return {
             "network": self.network,
             "linear model": self.linear,

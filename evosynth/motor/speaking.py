@@ -41,7 +41,7 @@ _ATTEMPTS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Utterance:
+class SpokenRate:
     """The vowels at one rate. The arrays have a row for each vowel, at the moment when it is due."""
 
     rate: float
@@ -78,7 +78,7 @@ class Request:
 @dataclass(frozen=True, eq=False)
 class Speech(Showable):
     request: Request
-    utterances: tuple[Utterance, ...]
+    utterances: tuple[SpokenRate, ...]
     carried: float
     """The share of the variance among the vowels that the model has articulators for."""
 
@@ -156,15 +156,15 @@ def _attempt(model: MotorModel, request: Request, seed: int, jobs: int | None, p
     # Separate fits have different bodies, so the postures are found again in one.
     f0 = float(request.targets[0].hertz[0])
     joined = glide_through(list(distinct.values()), f0=f0, seed=seed, jobs=jobs, progress=progress)
-    voice = _Voice(model, joined, order, request.names)
-    utterances: list[Utterance] = []
+    voice = _PlacedPostures(model, joined, order, request.names)
+    utterances: list[SpokenRate] = []
     for rate in request.rates:
         progress("Planning and speaking", len(utterances), len(request.rates))
         utterances.append(voice.say(rate, request.effort))
     return Speech(request, tuple(utterances), voice.carried)
 
 
-class _Voice:
+class _PlacedPostures:
     """The held postures of a joined utterance, and their places in a model's articulators."""
 
     def __init__(
@@ -187,7 +187,7 @@ class _Voice:
         self.places = (model.position_levels("mean")[: self.used] + (scores - middle) * scale)[order]
         self.to_shares = (scores / scale).T
 
-    def say(self, rate: float, effort: float) -> Utterance:
+    def say(self, rate: float, effort: float) -> SpokenRate:
         due = _EDGE + np.arange(len(self.names)) / rate
         duration = whole_samples(due[-1] + _EDGE)
         positions = np.full((len(due) + 2, len(self.model.articulators)), np.nan)
@@ -205,7 +205,7 @@ class _Voice:
         result, spoken = self._heard(said, f"{'+'.join(self.names)} at {rate:g} vowels a second", due)
         settings = {"rate": rate, "plan_effort": effort, "simulated": self.model.record.simulated}
         result = msgspec.structs.replace(result, settings=self.joined.settings | settings)
-        return Utterance(rate, plan, result, self.held[:, 1:], spoken)
+        return SpokenRate(rate, plan, result, self.held[:, 1:], spoken)
 
     def _heard(self, said: Performance, name: str, due: Floats) -> tuple[FitResult, Floats]:
         """Measure the WAV. Its target is each held vowel at its moment, with straight lines between."""

@@ -8,7 +8,15 @@ from evosynth.common.networks import jax, thread_map
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.common.workers import job_count
 from evosynth.motor.learning import Lesson, learn
-from evosynth.motor.model import HeldOut, MotorModel, MotorRecord, MotorSettings, Score, Scores, pace_of
+from evosynth.motor.model import (
+    ExplainedVariance,
+    HeldOut,
+    MotorModel,
+    MotorRecord,
+    MotorSettings,
+    Scores,
+    pace_of,
+)
 from evosynth.motor.network import Perceptron, run_committee, select, stack, with_history
 from evosynth.motor.plant import SIMULATED, simulate_plant
 from evosynth.motor.signals import Signals, prepare
@@ -128,11 +136,13 @@ def _mean_trajectory(observed: list[Floats], held: slice) -> Floats:
     return sums / np.maximum(counts, 1)
 
 
-def _score(signals: Signals, observed: list[Floats], guessed: list[Floats], blocks: list[slice]) -> Score:
+def _score(
+    signals: Signals, observed: list[Floats], guessed: list[Floats], blocks: list[slice]
+) -> ExplainedVariance:
     table = np.empty((len(blocks), len(signals.articulators)))
     for fold, held in enumerate(blocks):
         truth, guess = np.vstack(observed[held]), np.vstack(guessed[held])
         table[fold] = 1 - ((truth - guess) ** 2).mean(axis=0) / (truth.var(axis=0) + 1e-12)
     names = [articulator.name for articulator in signals.articulators]
     by_articulator = dict(zip(names, table.mean(axis=0).tolist(), strict=True))
-    return Score(float(table.mean()), by_articulator, table.mean(axis=1).tolist())
+    return ExplainedVariance(float(table.mean()), by_articulator, table.mean(axis=1).tolist())

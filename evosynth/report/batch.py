@@ -11,7 +11,7 @@ from evosynth.common.folders import PAGE, printable
 from evosynth.common.types import AnyPath
 from evosynth.copysynth import defaults
 from evosynth.copysynth.settings import Run, SearchOptions
-from evosynth.corpus.plan import SETTINGS, Method, Plan
+from evosynth.corpus.plan import SETTINGS, BatchPlan, Method
 from evosynth.corpus.run import BatchResult, run_batch
 from evosynth.corpus.tokens import Selection
 from evosynth.report.batch_page import write_batch_page
@@ -58,7 +58,7 @@ def batch(
     settings = SETTINGS[method].of(options, duration=duration, ceiling=ceiling, articulations=articulations)
     speaker = options.get("speaker")
     is_in_file = isinstance(speaker, str | PathLike) and not isinstance(settings.speaker, str)
-    plan = Plan(
+    plan = BatchPlan(
         method=method,
         selection=Selection(
             tier=tier,

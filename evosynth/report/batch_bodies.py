@@ -22,7 +22,7 @@ _MOST_VOWELS = 16
 _MOST_HEADS = 1000  # on one page, at 10 kB each
 
 
-class Posture(NamedTuple):
+class TokenPosture(NamedTuple):
     """`token` is a place in the list."""
 
     token: int
@@ -31,15 +31,15 @@ class Posture(NamedTuple):
     speaker: Speaker
 
 
-class Body(NamedTuple):
+class DrawnBody(NamedTuple):
     """`speaker` is None if the tokens do not share one. `region` is the F1 and F2 that it can reach."""
 
     speaker: Speaker | None
-    heads: list[tuple[Posture, "Drawing"]]
+    heads: list[tuple[TokenPosture, "Drawing"]]
     region: Floats
 
 
-def talker_bodies(table: pd.DataFrame, folder: Path, limits: Limits) -> dict[str, Body]:
+def talker_bodies(table: pd.DataFrame, folder: Path, limits: Limits) -> dict[str, DrawnBody]:
     """For each talker who has a copy."""
     talkers = table[table["wav"] != ""].groupby("talker")
     if not talkers.ngroups:
@@ -63,7 +63,7 @@ def _typical(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     return best.nlargest(count, "tokens").sort_values("target_f2", ascending=False)
 
 
-def _postures(rows: pd.DataFrame, folder: Path) -> list[Posture]:
+def _postures(rows: pd.DataFrame, folder: Path) -> list[TokenPosture]:
     """A sound that moves is drawn at its middle."""
     postures = []
     for index, name, wav in rows[["name", "wav"]].itertuples():
@@ -72,11 +72,11 @@ def _postures(rows: pd.DataFrame, folder: Path) -> list[Posture]:
             middle = result.trim + result.duration / 2
             distances = [abs(point.time - middle) for point in result.via_points]
             genes = result.via_points[int(np.argmin(distances))].genes if distances else result.genes
-            postures.append(Posture(index, name, genes, result.speaker))
+            postures.append(TokenPosture(index, name, genes, result.speaker))
     return postures
 
 
-def _drawn(task: tuple[list[list[Posture]], Limits]) -> list[Body]:
+def _drawn(task: tuple[list[list[TokenPosture]], Limits]) -> list[DrawnBody]:
     from evosynth.corpus.reach import reachable_outlines
     from evosynth.report.heads import drawing
 
@@ -86,5 +86,5 @@ def _drawn(task: tuple[list[list[Posture]], Limits]) -> list[Body]:
     bodies = []
     for postures, own, region in zip(talkers, groups, reachable_outlines(limits, groups), strict=True):
         heads = [(each, drawing(each.genes, each.speaker, beside=[*own, *largest])) for each in postures]
-        bodies.append(Body(own.pop() if len(own) == 1 else None, heads, region))
+        bodies.append(DrawnBody(own.pop() if len(own) == 1 else None, heads, region))
     return bodies

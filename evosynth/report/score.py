@@ -39,7 +39,7 @@ class Lane(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Score:
+class GesturalScore:
     """Paths are in milliseconds across, and in hundredths of their row downwards."""
 
     width: int  # the fewest pixels
@@ -54,7 +54,7 @@ class Score:
     lag: float = LAG
 
 
-def score(result: FitResult) -> Score:
+def score(result: FitResult) -> GesturalScore:
     duration, top = result.duration, highest_frequency(result)
     seconds = Axis("", 0, min(duration, 2), 0, 1).ticks[1]
     lanes, still = _muscle_lanes(result)
@@ -64,7 +64,7 @@ def score(result: FitResult) -> Score:
         times, sides = np.array(result.tracks.times), result.tracks.hertz[..., 0]
         pitch = tuple(Lane("F0 (Hz)", f"{low}–{high}", _path(times, f0, low, high)) for f0 in sides)
     first, film = _film(result)
-    return Score(
+    return GesturalScore(
         width=round(_PIXELS_A_SECOND * duration),
         ticks=np.arange(0, duration - seconds / 3, seconds).round(6).tolist(),
         top=top,

@@ -44,7 +44,7 @@ class _StudyFile(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     configurations: dict[str, dict[str, Any]]
 
 
-class Trial(NamedTuple):
+class StudyTrial(NamedTuple):
     """One run of a study."""
 
     configuration: str
@@ -67,10 +67,10 @@ class StudyPlan:
     """The files that the targets were measured in."""
 
     @property
-    def trials(self) -> list[Trial]:
+    def trials(self) -> list[StudyTrial]:
         """Seed by seed, so that a study that is stopped has treated all configurations alike."""
         grid = itertools.product(self.seeds, self.targets, self.configurations.items())
-        return [Trial(name, settings, target, seed) for seed, target, (name, settings) in grid]
+        return [StudyTrial(name, settings, target, seed) for seed, target, (name, settings) in grid]
 
 
 def read_plan(config: AnyPath, *, seed: int = 0) -> StudyPlan:

@@ -12,7 +12,7 @@ from evosynth.common.records import read_record, to_json
 from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Progress, no_progress
 from evosynth.common.workers import SETUP_TIMEOUT, job_count, parallel_map, require_timeout
-from evosynth.evolution.lab.plan import StudyPlan, Trial, read_plan
+from evosynth.evolution.lab.plan import StudyPlan, StudyTrial, read_plan
 from evosynth.evolution.lab.run import GaRun, run_ga, run_identity
 
 # Far more than a candidate needs, for each second of its sound.
@@ -101,11 +101,11 @@ def forget_runs(checkpoints: Path) -> None:
             path.unlink()
 
 
-def _ample_seconds(trial: Trial) -> float:
+def _ample_seconds(trial: StudyTrial) -> float:
     settings = trial.settings
     return SETUP_TIMEOUT + _AMPLE_SECONDS[settings.engine] * settings.duration * settings.budget
 
 
-def _run_trial(task: tuple[Trial, Path | None], *, jobs: int) -> GaRun:
+def _run_trial(task: tuple[StudyTrial, Path | None], *, jobs: int) -> GaRun:
     trial, checkpoint = task
     return run_ga(trial.target, trial.settings, seed=trial.seed, jobs=jobs, checkpoint=checkpoint)
