@@ -47,9 +47,9 @@ def measure_in_detail(
 ) -> tuple[Measurement, Details]:
     """What `measure` gives with these `choices`, and the token's details.
 
-    >>> found, details = measure_in_detail("word.wav", Choices(start=0.12, end=0.38))  # doctest: +SKIP
-    >>> details.b1, details.track[5].f2, details.phonation.cpp  # doctest: +SKIP
-    (61.3, 2561.0, 27.4)
+    >>> found, details = measure_in_detail("targets/es-i.ogg", Choices(start=0.17, end=0.31))
+    >>> len(details.track), details.b1 < found.f1
+    (11, True)
     """
     vowel = analyse(recording, choices, prior)
     found = vowel_measurement(vowel, choices)

@@ -95,9 +95,9 @@ def measure(
     `point` is the moment as a percentage of the vowel, in place of `at`.
     With a `ceiling`, the formants are plain Praat's at that ceiling. `prior` comes from `pool_talker`.
 
-    >>> vowel = measure("word.wav", start=0.12, end=0.38)  # doctest: +SKIP
-    >>> vowel.f1, vowel.f2, vowel.confidence  # doctest: +SKIP
-    (356.8, 2549.1, 0.99)
+    >>> vowel = measure("targets/es-i.ogg", start=0.17, end=0.31)
+    >>> round(vowel.f1, -2), round(vowel.f2, -2)
+    (400.0, 2600.0)
     """
     if at is not None and point is not None:
         raise EvosynthError("Give the moment either as a time (at) or as a percentage (point), not both.")
@@ -124,8 +124,10 @@ def summarise_token(
 ) -> TokenSummary:
     """The first pass over a corpus: what one token says about its talker.
 
-    >>> prior = pool_talker(summarise_token(path) for path in paths)  # doctest: +SKIP
-    >>> vowels = [measure(path, prior=prior) for path in paths]  # doctest: +SKIP
+    >>> from evosynth.analysis.talkers import pool_talker
+    >>> prior = pool_talker(summarise_token(f"targets/es-{vowel}.ogg") for vowel in "aeiou")
+    >>> round(measure("targets/es-i.ogg", prior=prior).f0, -2)
+    200.0
     """
     if start is not None and end is not None and start <= (at or start) <= end:
         middle = (start + end) / 2 if at is None else at
@@ -151,8 +153,8 @@ def track_vowel(
 ) -> VowelTrack:
     """F0 and F1–F3 through the whole vowel. The options are those of `measure`.
 
-    >>> track_vowel("hide.wav", start=0.1, end=0.4).formants.shape  # doctest: +SKIP
-    (30, 3)
+    >>> track_vowel("targets/es-i.ogg", start=0.17, end=0.31).formants.shape
+    (14, 3)
     """
     choices = Choices(
         start=start,

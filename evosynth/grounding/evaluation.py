@@ -66,9 +66,6 @@ def evaluate_grounding(
 
     `words` is a table of isolated words: `audio`, `word`, and optionally `phones` and any classes.
     `labels` says what each picture shows, in the columns `image` and `words`; by default `source` does.
-
-    >>> evaluate_grounding("out/model", "test.csv").recall.speech_to_image[10]  # doctest: +SKIP
-    Rate(score=0.81, chance=0.01)
     """
     model, pairs = load_grounding(model), read_pairs(source, split="test")
     firsts, image_of = distinct_pictures(pairs)

@@ -67,9 +67,6 @@ def make_language(
 
     The folder `out` gets train.csv for `train_grounding`, and test.csv and words.csv, in a voice that the
     training never hears, for `evaluate_grounding`.
-
-    >>> make_language("out/imitation", "out/language").lexicon["red"]  # doctest: +SKIP
-    (4, 1, 3)
     """
     require_between("voices", voices, 2, len(VOICES))
     require_between("kinds", kinds, 2, len(COLOURS))

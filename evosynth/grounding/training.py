@@ -92,8 +92,6 @@ def train_grounding(
     The model is written to the folder `out`. If the same call was interrupted, it goes on from its last
     checkpoint and ends with the same weights. A finished model is trained again only with `overwrite`, and
     stays until the new one is whole. `features` is a folder with a .npy vector for each picture.
-
-    >>> train_grounding("language/train.csv", "out/model").model.record.held_out  # doctest: +SKIP
     """
     # BLAS's threads would change the last digits, and spin on every core between these small products.
     with threadpool_limits(1):

@@ -36,11 +36,7 @@ def search_images(
     top: int = 10,
     features: AnyPath | None = None,
 ) -> list[list[Match]]:
-    """For each recording, the `top` pictures in the folder `images`, best first.
-
-    >>> search_images("out/model", "seven.wav", "scenes")[0][0].image  # doctest: +SKIP
-    PosixPath('scenes/412.png')
-    """
+    """For each recording, the `top` pictures in the folder `images`, best first."""
     require_between("top", top, 1, 10**6)
     model, pictures = load_grounding(model), pictures_in(images)
     spoken = model.hear_files(_paths(recordings))
@@ -54,10 +50,6 @@ def search_images(
 def imagine(
     model: GroundModel | AnyPath, recordings: AnyPath | Sequence[AnyPath], *, seed: int = 0
 ) -> list[Integers]:
-    """For each recording, the things that it names side by side: (28, 28 * things, channels) bytes.
-
-    >>> imagine("out/model", "seven.wav")[0].shape  # doctest: +SKIP
-    (28, 28, 1)
-    """
+    """For each recording, the things that it names side by side: (28, 28 * things, channels) bytes."""
     model, rng = load_grounding(model), np.random.default_rng(seed)
     return [model.generator.draw(meaning, rng) for meaning in model.hear_files(_paths(recordings))]

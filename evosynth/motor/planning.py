@@ -109,9 +109,6 @@ def plan_movement(
 
     More `smoothness` gives up accuracy for it. `confined` also keeps each articulator within the range of
     its via-points, from the first of them on. Nothing is written; see `save_plan`.
-
-    >>> plan_movement("out/motor", "via.csv").smooth.worst_miss  # doctest: +SKIP
-    0.002
     """
     require_between("smoothness", smoothness, 1e-8, 100)
     model = load_motor(model)

@@ -55,11 +55,7 @@ class Probe(Showable):
 
 
 def probe_motor(model: MotorModel | AnyPath) -> Probe:
-    """Measure the natural frequency, damping, step responses and couplings of a trained model.
-
-    >>> probe_motor("out/motor").articulators["lower_lip"].frequency  # doctest: +SKIP
-    1.01
-    """
+    """Measure the natural frequency, damping, step responses and couplings of a trained model."""
     model = load_motor(model)
     rate, count, spread = model.record.rate, len(model.articulators), model.position_levels("spread")
     times = np.arange(round(_SECONDS * rate)) / rate

@@ -117,8 +117,6 @@ def speak_plan(
     """Say the vowels in turn at each of `rates` vowels a second. `effort` is the plans' smoothness.
 
     A vowel is a fit, its folder, or any target of `fit`. Nothing is written; see `save_speech`.
-
-    >>> speak_plan("out/motor", ["man-iy", "man-aa", "man-iy"]).utterances[-1].undershoot  # doctest: +SKIP
     """
     request = speech_request(vowels, rates=rates, effort=effort, seed=seed)
     return speak_request(load_motor(model), request, jobs=jobs, progress=progress)

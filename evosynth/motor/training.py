@@ -46,9 +46,6 @@ def train_motor(
 
     Each fold holds out a block of consecutive trials, because neighbours in a session are alike.
     A trial is scored only by the networks that never saw it.
-
-    >>> train_motor("simulated").record.scores.network.mean  # doctest: +SKIP
-    0.998
     """
     trials, folds = find_trials(table), settings.folds
     signals = prepare(trials, rate=_RATES[settings.method], folds=folds)

@@ -47,9 +47,6 @@ def batch(
 
     The options are those of the command; see docs/batch.md. Results are written as they finish, and the same
     call again does only what is missing.
-
-    >>> batch("recordings", "out/recordings", labels="IY|UW").counts  # doctest: +SKIP
-    {'matched': 41, 'approximate': 2, 'failed': 5}
     """
     seed, jobs, progress = Run.of(options)
     _require_suited(

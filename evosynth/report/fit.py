@@ -46,10 +46,7 @@ def speech_folder(
 
 
 def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
-    """Write the sound, the files that remake it, result.json and report.html into the folder `out`.
-
-    >>> save(fit("es-a"), "out/es-a")  # doctest: +SKIP
-    """
+    """Write the sound, the files that remake it, result.json and report.html into the folder `out`."""
     target = result.tracks.hertz[0] if result.tracks else result.target.hertz
     target = np.array([zlib.crc32(result.original)]) if result.stem == "speech" else target
     folder = fit_folder(

@@ -34,10 +34,7 @@ def motor_folder(out: AnyPath, data: str, settings: object, *, overwrite: bool) 
 
 
 def save_motor(model: MotorModel, out: AnyPath, *, overwrite: bool = False) -> None:
-    """Write motor.json, weights.npz and report.html into the folder `out`.
-
-    >>> save_motor(train_motor("simulated"), "out/motor")  # doctest: +SKIP
-    """
+    """Write motor.json, weights.npz and report.html into the folder `out`."""
     record = model.record
     with motor_folder(out, record.data, record.settings, overwrite=overwrite).staged() as stage:
         write_model(model, stage)

@@ -52,7 +52,9 @@ def plot(result: Showable, ax: Axes | None = None) -> Axes:
     result: of any command. A fitted sound gives its spectrogram and formants, and a set of vowels a chart.
     ax: where to draw; a new figure by default.
 
-    >>> plot(fit("es-a")).figure.savefig("es-a.png")  # doctest: +SKIP
+    >>> from evosynth import track_vowel
+    >>> plot(track_vowel("targets/es-i.ogg")).get_xlabel()
+    'Time (s)'
     """
     view = _view(result)
     view.draw(ax := ax or new_axes(*_SIZE))
@@ -60,11 +62,7 @@ def plot(result: Showable, ax: Axes | None = None) -> Axes:
 
 
 def to_html(result: Showable) -> str:
-    """What a notebook shows for `result`: its verdict, table, players and plot, with no style or script.
-
-    >>> "<audio" in to_html(fit("es-a"))  # doctest: +SKIP
-    True
-    """
+    """What a notebook shows for `result`: its verdict, table, players and plot, with no style or script."""
     view, figure = _view(result), Figure(figsize=_SIZE, layout="constrained")
     view.draw(figure.add_subplot())
     players = [(name, data_uri(wav, "audio/wav")) for name, wav in view.sounds[:_MOST_PLAYERS]]

@@ -39,9 +39,6 @@ def write_run(run: GaRun, folder: Path, *, back: str | None = None, configuratio
 
 
 def save_ga(run: GaRun, out: AnyPath, *, overwrite: bool = False) -> None:
-    """Write what `evosynth ga` writes into the folder `out`.
-
-    >>> save_ga(ga("man-aa", preset="paper-2"), "out/paper-2")  # doctest: +SKIP
-    """
+    """Write what `evosynth ga` writes into the folder `out`."""
     with run_folder(out, run.identity, overwrite=overwrite).staged() as stage:
         write_run(run, stage)

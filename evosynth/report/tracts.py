@@ -43,9 +43,6 @@ def plot_tracts(
     overlay: draw them over each other, with a legend, and not side by side.
     columns: how many stand in a row; up to six by default.
     ax: where to draw; a new figure by default. Its units are millimetres.
-
-    >>> axes = plot_tracts({"i": fit("man-iy"), "ɑ": fit("man-aa")})  # doctest: +SKIP
-    >>> axes.figure.savefig("tracts.pdf")  # doctest: +SKIP
     """
     named = _named(results)
     moments = [None] if at is None else np.ravel(at).tolist()

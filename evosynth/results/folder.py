@@ -56,11 +56,7 @@ def _words(text: bytes) -> list[bytes]:
 
 
 def load_result(folder: AnyPath) -> FitResult:
-    """Read the folder of any fitted sound, with its alternatives.
-
-    >>> load_result("out/es-a").genes["Masseter"]  # doctest: +SKIP
-    -0.41
-    """
+    """Read the folder of any fitted sound, with its alternatives."""
     folder = Path(folder)
 
     def present(name: str) -> Path:

@@ -42,8 +42,6 @@ def study(
     `scheduler` is the address of a Dask scheduler. With a `checkpoints` folder, a study that was stopped
     goes on from where it was. A worker that spends over `timeout` seconds on one run is replaced.
     See `save_study` for the results.
-
-    >>> save_study(study("paper", checkpoints="checkpoints"), "out/paper")  # doctest: +SKIP
     """
     folder = None if checkpoints is None else Path(checkpoints)
     plan = read_plan(config, seed=seed)
