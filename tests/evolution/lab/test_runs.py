@@ -6,9 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
-from evosynth.evolution.search import effort_of
 
 import evosynth
 from evosynth.evolution.lab import run as laboratory
@@ -105,6 +103,14 @@ def test_a_silent_winner_is_reported_as_such(cli):
     assert "40,000" in outcome.out and "not voiced" in outcome.out
 
 
+@pytest.mark.parametrize(("hyoglossus", "is_impossible"), [(0, False), (1, True)])
+def test_ga_says_when_the_tract_of_its_winner_is_impossible(cli, hyoglossus, is_impossible):
+    held = ("--bound", "all=0:0", "--bound", "Interarytenoid=0.4:0.5", "--fix", f"Hyoglossus={hyoglossus}")
+    outcome = cli(*QUICK, *held, "--fix", f"Masseter={-hyoglossus}", "--out", "run")
+    assert ("the tract is impossible" in outcome.out) == is_impossible
+    assert ("the tract is impossible" in evosynth.load_result("run").reason) == is_impossible
+
+
 def test_jobs_change_nothing_and_the_seed_does():
     options = SHORT | {"population": 20, "generations": 1}
     alone = ga("man-aa", **options)
@@ -122,10 +128,10 @@ def test_muscles_that_praat_ignores_cost_no_synthesis(synthesised):
     assert len(synthesised) == 1
 
 
-def test_effort_is_charged_at_the_rate_of_fit():
+def test_effort_costs_a_unit_for_each_tenth_of_mean_squared_activity():
     options = SHORT | {"generations": 0, "bounds": {"all": (0.4, 0.4), "Risorius": (-1, 1)}}
     fine = ga("man-aa", effort=2, **options).best - ga("man-aa", **options).best
-    assert fine == pytest.approx(2 * effort_of(np.full(28, 0.4)) / 0.1 * 0.01 * (124 + 718 + 1091 + 2442))
+    assert fine == pytest.approx(2 * 0.4**2 / 0.1 * 0.01 * (124 + 718 + 1091 + 2442))
 
 
 def test_the_engines_give_like_statistics():
@@ -171,7 +177,7 @@ def test_ctrl_c_keeps_the_checkpoint_and_another_run_may_not_take_its_folder(cli
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(laboratory, "deliver", interrupt)
+    monkeypatch.setattr(laboratory, "perform", interrupt)
     outcome = cli(*QUICK, "--out", "run")
     assert outcome.status == 130 and "same command" in outcome.err
     assert "--overwrite" in refusal(*QUICK, "--seed", 1, "--out", "run")
@@ -186,7 +192,7 @@ def test_a_stopped_rerun_keeps_the_old_result_and_still_notices_edits(cli, refus
     assert cli(*QUICK, "--out", "run").status == 0
     old = Path("run/vowel.wav").read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(laboratory, "deliver", interrupt)
+        patch.setattr(laboratory, "perform", interrupt)
         assert cli(*QUICK, "--out", "run").status == 130
         Path("run/history.csv").write_text("edited")
         assert "history.csv was changed" in refusal(*QUICK, "--out", "run")
