@@ -92,6 +92,8 @@ class Blend:
             for end, times in zip(self.ends, self.path.T, strict=True)
         )
         template = morphed(one, other, self.shares, trust * also)
+        if 0 < self.shares.spectrum < 1:  # A formant that only one end has gives no aim.
+            template.weights[:, FORMANTS] *= np.minimum(trust, also)[:, np.newaxis]
         if self.shares.voice != self.shares.spectrum:
             template.weights[:, [NOISE, H1_H2]] *= 1 if self.is_speech else _FIRMER
         if self.settings.f0:

@@ -116,6 +116,8 @@ class ContinuumPlan:
         method = _method(method, ends, any(value not in (None, {}, []) for value in cues.values()))
         if method == "fit":
             return cls(SteadySteps.between(find_vowel(ends[0]), find_vowel(ends[1]), settings), word, seed)
+        if method == "copy" and settings.ceiling:
+            raise EvosynthError("--ceiling applies only to vowels, and not to --method copy.")
         design = checked_design(settings, **cues)
         one, other = (Course.of(each, is_speech=method == "copy", ceiling=settings.ceiling) for each in ends)
         return cls(MovingSteps.between(one, other, settings, design), word, seed)

@@ -7,19 +7,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 
 from evosynth.analysis.audio import Recording
-from evosynth.analysis.tracks import formant_track
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
 from evosynth.copysynth.contour import Contour, recorded_contour, resampled
-from evosynth.copysynth.features import BANDS, FORMANTS, hz_to_semitones
+from evosynth.copysynth.features import BANDS, FORMANTS, PITCH
 from evosynth.copysynth.settings import GlideSettings
 from evosynth.copysynth.target import Target, find_target, is_in_memory, ready_targets, recording_name
 from evosynth.copysynth.template import Template
-from evosynth.copysynth.trajectory import FRAME_STEP
 from evosynth.copysynth.utterance import Utterance, find_utterance
 from evosynth.copysynth.vowels import VowelLike
 from evosynth.results.result import FitResult
@@ -27,9 +25,8 @@ from evosynth.results.result import FitResult
 LONGEST = 3.0
 """Seconds of an end. Each step is searched whole."""
 _MOST_STRETCH = 4.0
-_MOST_UNLIKE = 11.0  # decibels between the aligned spectra of two stretches of speech
-_LOUD = 25.0  # decibels above silence, from which a voiced frame of speech shows its formants
-_NEUTRAL = (500.0, 1500.0, 2500.0)
+# Another vowel changes the spectra as much as other words do, and one consonant the voicing, but not both.
+_MOST_UNLIKE, _MOST_MISMATCH = 9.5, 0.25  # decibels, and a share of the time
 
 
 @dataclass(frozen=True)
@@ -50,15 +47,10 @@ class Course:
         result = end if isinstance(end, FitResult) else None
         name, recording, where = _recording(end)
         if is_speech:
-            return replace(
-                cls._of_speech(
-                    replace(
-                        find_utterance(recording, start=where.get("start"), end=where.get("end")), name=name
-                    ),
-                    ceiling,
-                ),
-                result=result,
-            )
+            utterance = find_utterance(recording, start=where.get("start"), end=where.get("end"))
+            template = utterance.template
+            vocalic = template.weights[:, FORMANTS].max(axis=1)
+            return cls(replace(utterance, name=name), utterance.frames, template, vocalic, result)
         settings = GlideSettings(duration=result.duration if result else None)
         where["ceiling"] = ceiling or where.get("ceiling")
         contour = recorded_contour(recording, settings, label=getattr(end, "label", None), **where)
@@ -70,22 +62,6 @@ class Course:
         contour = replace(contour, target=replace(contour.target, name=name))
         frames = contour.schedule.frames
         return cls(contour, frames, contour.template(), np.ones(len(frames)), result)
-
-    @classmethod
-    def _of_speech(cls, utterance: Utterance, ceiling: float | None) -> Self:
-        audio, frames, template = utterance.audio, utterance.frames, utterance.template
-        track = formant_track(
-            audio, ceiling=min(ceiling or utterance.target.ceiling, audio.rate / 2), step=FRAME_STEP
-        )
-        found = resampled(audio.start + frames, track.times, track.frequencies[:, :3])
-        formants = median_filter(np.where(np.isfinite(found), found, _NEUTRAL), (5, 1), mode="nearest")
-        is_loud = (template.features[:, BANDS] - template.floor).max(axis=1) > _LOUD
-        is_clear = utterance.voiced & is_loud & (np.abs(found / formants - 1) < 0.1).all(axis=1)
-        features = template.features.copy()
-        features[:, FORMANTS] = hz_to_semitones(formants)
-        return cls(
-            utterance, frames, replace(template, features=features), gaussian_filter1d(1.0 * is_clear, 1)
-        )
 
     @property
     def target(self) -> Target:
@@ -170,10 +146,14 @@ def aligned(first: Course, last: Course) -> Floats:
         np.maximum(*((each - floor).max(axis=1)[frames] for each, frames in zip(levels, path.T, strict=True)))
         > 10
     )
-    if (unlike := float(distances[*path[is_heard].T].mean())) > _MOST_UNLIKE:
+    voiced = [
+        (each.weights[:, PITCH] > 0.3)[frames] for each, frames in zip((one, other), path.T, strict=True)
+    ]
+    unlike, mismatch = (each[is_heard].mean() for each in (distances[*path.T], voiced[0] != voiced[1]))
+    if unlike > _MOST_UNLIKE and mismatch > _MOST_MISMATCH:
         raise EvosynthError(
-            f"{names} cannot be aligned: their spectra stay {unlike:.0f} dB apart, so they do not seem to be "
-            "the same words but for a sound or two."
+            f"{names} cannot be aligned: only one is voiced for {mismatch:.0%} of the time, and their spectra "
+            f"stay {unlike:.0f} dB apart, so they do not seem to be nearly the same words."
         )
     inner = gaussian_filter1d(shares[path[::-1]], 1.5, axis=0, mode="nearest")
     return np.asarray(np.vstack([np.zeros(2), inner, np.ones(2)]) * durations)

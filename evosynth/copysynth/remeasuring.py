@@ -36,6 +36,12 @@ def sound_tracks(wav: bytes, ceiling: float, near_f0: float) -> Floats:
     return np.column_stack([f0, formants + 0 * f0[:, np.newaxis]])
 
 
+def _middle(times: Floats, hertz: Floats) -> Floats:
+    """(4,) medians over the voiced frames of the middle half."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a whisper has no such frames
+        return np.asarray(np.nanmedian(hertz[np.abs(times / times[-1] - 0.5) <= 0.25], axis=0).round(1))
+
+
 @dataclass(frozen=True)
 class Heard:
     """A result's own sound."""
@@ -75,7 +81,7 @@ def remeasured(
     asked_f0: float | None,
 ) -> FitResult:
     """Its faults are those of any sound, since its formants were meant to change."""
-    stretch, tracks, faults = said.duration / earlier.duration, None, []
+    stretch, was, tracks, faults = said.duration / earlier.duration, earlier.achieved, None, []
 
     def stretched(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
         return tuple(
@@ -100,10 +106,7 @@ def remeasured(
             segments=stretched(earlier.tracks.segments) if earlier.tracks else (),
         )
     if earlier.stem == "speech":
-        with warnings.catch_warnings(
-            action="ignore", category=RuntimeWarning
-        ):  # a whisper has no such frames
-            achieved = np.nanmedian(hertz[np.abs(times / said.duration - 0.5) <= 0.25], axis=0).round(1)
+        achieved, was = _middle(times, hertz), Vowel.from_hertz(_middle(before.times, before.hertz))
     else:
         reading = read_vowel(wav_samples(said.wav), ceilings=[ceiling], near_f0=near_f0, share=0.5)
         achieved = reading.hertz
@@ -119,7 +122,7 @@ def remeasured(
         name=earlier.name,
         label=earlier.label,
         stem=earlier.stem,
-        target=structs.replace(earlier.achieved, f0=asked_f0 or earlier.achieved.f0),
+        target=structs.replace(was, f0=asked_f0 or was.f0),
         achieved=Vowel.from_hertz(achieved),
         error=None,
         ceiling=ceiling,

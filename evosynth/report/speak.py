@@ -133,4 +133,4 @@ def save_sweep(sweep: Sweep, out: AnyPath, *, overwrite: bool = False) -> None:
 
 
 def _span(label: str, hertz: Iterable[float]) -> tuple[str, float, float]:
-    return label, float(np.nanmin([*hertz, 200])) / 1.2, 1.2 * float(np.nanmax([*hertz, 2500]))
+    return label, float(np.nanmin([*hertz, 200])) / 1.2, 1.4 * float(np.nanmax([*hertz, 2500]))
