@@ -152,8 +152,8 @@ def aligned(first: Course, last: Course) -> Floats:
     unlike, mismatch = (each[is_heard].mean() for each in (distances[*path.T], voiced[0] != voiced[1]))
     if unlike > _MOST_UNLIKE and mismatch > _MOST_MISMATCH:
         raise EvosynthError(
-            f"{names} cannot be aligned: only one is voiced for {mismatch:.0%} of the time, and their spectra "
-            f"stay {unlike:.0f} dB apart, so they do not seem to be nearly the same words."
+            f"{names} cannot be aligned: only one is voiced for {mismatch:.0%} of the time, and their "
+            f"spectra stay {unlike:.0f} dB apart, so they do not seem to be nearly the same words."
         )
     inner = gaussian_filter1d(shares[path[::-1]], 1.5, axis=0, mode="nearest")
     return np.asarray(np.vstack([np.zeros(2), inner, np.ones(2)]) * durations)

@@ -21,6 +21,7 @@ _SPREAD = np.array([0.0, 0.2, 0.25])
 _DEPARTURE_COSTS = np.array([0.0, 0.4, 0.3])
 _CANDIDATES, _ROUNDS = 16, 6
 _GOOD_ENOUGH = 0.25  # a cost, which grows with each round
+_BEARABLE, _STALLED = 1.5, 0.85  # a cost at which to stop if a round leaves this share of it
 _TENSION_PER_SEMITONE = 0.16  # in the log of the stiffness; pitch goes with about its cube root
 _EASY_TENSION = np.log([0.5, 1.9])
 _MASS_PER_SEMITONE = -np.log(2) / 6
@@ -84,9 +85,10 @@ def retuned(gestures: Gestures, tuning: Tuning, seed: int) -> Gestures:
         flaws, misses = _heard(probes, tuning.times - start, tuning.f0)
         flaws += np.abs(candidates) @ _DEPARTURE_COSTS
         costs = flaws + np.abs(misses) * (1.5 if tuning.is_asked else 0.08)
+        has_stalled = not tuning.is_asked and _STALLED * least < costs.min() and least < _BEARABLE
         if costs.min() < least:
             best, least = candidates[costs.argmin()], costs.min()
-        if least < _GOOD_ENOUGH * (1 + attempt / 2) * (1 if tuning.is_asked else 2):
+        if has_stalled or least < _GOOD_ENOUGH * (1 + attempt / 2) * (1 if tuning.is_asked else 2):
             break
         # A good voice at the wrong pitch is easily put right.
         promising = (flaws + 0.25 * np.abs(misses)).argmin()
