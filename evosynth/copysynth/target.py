@@ -95,7 +95,7 @@ class Target:
     def usual_ceiling(self) -> float:
         """The formant ceiling that a phonetician would first try on such a voice."""
         f0, f3 = self.hertz[0], self.hertz[3]
-        return 5000.0 if f0 < HIGH_VOICE else 6000.0 if f0 > 270 and f3 > 3200 else 5500.0
+        return 5000.0 if f0 < HIGH_VOICE else 6500.0 if f0 > 240 and f3 > 3100 else 5500.0
 
     @property
     def ceiling(self) -> float:

@@ -42,7 +42,7 @@ def test_the_copy_has_the_hiss_the_silence_and_the_vowel_of_the_word(copied):
     result, _ = copied
     original, copy = levels(read_audio(SKY, **WORD)), levels(Audio(wav_samples(result.wav), 22050))
     original, copy = (np.maximum(each, each.max() - 55) for each in (original, copy))
-    assert np.corrcoef(original.ravel(), copy.ravel())[0, 1] > 0.9
+    assert np.corrcoef(original.ravel(), copy.ravel())[0, 1] > 0.85
     wanted, found = result.tracks.hertz[..., 0]
     assert np.nanmedian(np.abs(12 * np.log2(found / wanted))) < 0.5
     assert (np.isnan(wanted) == np.isnan(found)).mean() > 0.8

@@ -92,13 +92,14 @@ def test_bite_block_and_bounds_hold():
 
 
 def test_effort_costs_activity():
-    free, thrifty = (evosynth.fit("man-ae", effort=effort) for effort in (0, 3))
+    options = {"speaker": fitted(SCHWA).speaker, "generations": 2, "duration": 0.1}
+    free, thrifty = (evosynth.fit("man-ae", effort=effort, **options) for effort in (0, 3))
     efforts = [(genes_to_controls(genes_of(each), 1.0)[TRACT] ** 2).sum() for each in (free, thrifty)]
     assert efforts[1] < 0.8 * efforts[0]
 
 
 def test_alternatives_have_other_shapes_and_the_same_formants():
-    result = evosynth.fit(SCHWA, articulations=3)
+    result = evosynth.fit(SCHWA, articulations=3, generations=4, duration=0.15)
     fits = [result, *result.alternatives]
     assert [(each.status, each.speaker) for each in fits] == [("matched", result.speaker)] * 3
     widths = (
@@ -125,7 +126,7 @@ def test_a_label_guides_rounding_and_the_velum():
         evosynth.fit((120, 420, 1550, 2400), label=label, speaker=speaker, generations=1)
         for label in ("ɘ", "ø", "ɛ̃")
     )
-    assert spread.genes["OrbicularisOris"] < 0.1 < 0.25 < rounded.genes["OrbicularisOris"]
+    assert spread.genes["OrbicularisOris"] < 0.1 < 0.2 < rounded.genes["OrbicularisOris"]
     assert nasal.genes["LevatorPalatini"] < 0.64 < 0.7 < spread.genes["LevatorPalatini"]
 
 

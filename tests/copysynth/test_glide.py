@@ -143,7 +143,7 @@ def test_a_cost_on_change_brings_postures_together(recording, copied):
         glide(recording, smoothness=weight, **options).recipe.artword.genes for weight in (0.1, 30)
     )
     assert (stiff[:, 12] == 0.25).all()
-    assert (np.diff(stiff[1:], axis=0) ** 2).sum() < 0.8 * (np.diff(free[1:], axis=0) ** 2).sum()
+    assert (np.diff(stiff[4:], 2, axis=0) ** 2).sum() < 0.8 * (np.diff(free[4:], 2, axis=0) ** 2).sum()
 
 
 def test_vowels_are_joined_in_one_breath(cli, tmp_path):

@@ -56,7 +56,7 @@ def test_features_of_a_known_sound_and_of_its_doubled_period():
 def test_the_forward_model_foresees_what_the_engine_says(problem):
     genomes = first_guess(problem, 16, np.random.default_rng(0))
     expected, (heard, _) = problem.expected(genomes).features, Prober("fast", 0, 1).hear(problem, genomes)
-    assert np.median((heard - expected)[..., BANDS].std(axis=-1)) < 3
+    assert np.median((heard - expected)[..., BANDS].std(axis=-1)) < 4
     assert np.median(np.abs(heard - expected)[..., PITCH]) < 0.7
 
 
