@@ -19,12 +19,14 @@ from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import FitSettings, Run
 from evosynth.copysynth.speaking import Performance, perform
+from evosynth.copysynth.verdict import MATCHED_SEMITONES
 from evosynth.results.result import FitResult, Step
 
 Assess = Callable[[Performance], FitResult]
 """Measures what Praat said against the target, and gives the verdict."""
 
 _AUDITIONED, _AUDITION = 8, 0.35  # candidates, and the most seconds of each
+_OFF_PITCH = 10.0  # among sounds that fall short, a wrong pitch is the worst fault
 _NEAR = 1.15  # times a candidate's cost in the search, within which Praat counts as agreeing
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -70,6 +72,10 @@ def confirmed(
     )
     ((cost, _),) = search.judge_sound(genome, wav_samples(said.wav))
     return assess(said), cost
+
+
+def _is_off_pitch(result: FitResult) -> bool:
+    return not abs(12 * np.log2(result.achieved.hertz[0] / result.target.hertz[0])) <= MATCHED_SEMITONES
 
 
 def stamped(result: FitResult, settings: object, history: Iterable[Step], syntheses: int) -> FitResult:
@@ -124,7 +130,7 @@ def find_copy(
             for count, index in enumerate(np.argsort(errors, kind="stable")[: strategy.confirmations]):
                 run.progress("Confirming in Praat", count, strategy.confirmations)
                 result, cost = confirmed(search, founders[index], assess, settings, duration=duration)
-                takes.append((not is_good(result), cost, result))
+                takes.append((not is_good(result), cost + _OFF_PITCH * _is_off_pitch(result), result))
                 if is_good(result) or (cost < _NEAR * errors[index] and count):
                     break
             run.progress("Confirming in Praat", strategy.confirmations, strategy.confirmations)

@@ -82,7 +82,7 @@ def copy(
 
 def copy_identity(utterance: Utterance, settings: CopySettings, seed: int) -> str:
     """A digest of everything that decides a copy."""
-    request = to_json([utterance.name, utterance.f0, settings, seed])
+    request = to_json([utterance.name, utterance.pitch_limits, settings, seed])
     return hashlib.sha256(request + utterance.audio.samples.tobytes()).hexdigest()[:24]
 
 

@@ -15,6 +15,7 @@ from evosynth.copysynth.features import (
     FORMANTS,
     NOISE,
     PITCH,
+    RIVAL,
     VOICED_BELOW,
     frame_features,
     hz_to_semitones,
@@ -40,6 +41,7 @@ STEADY_TRIM, MOVING_TRIM = whole_samples(0.08), whole_samples(0.12)
 """Seconds for the voice to start; in a sound that moves, also for the walls to leave the opening posture."""
 PROBE = 0.07
 """Seconds of a steady candidate that are heard."""
+_OCTAVE = 8.0  # the unsteadiness of a voice that would be heard an octave off
 _MISSING = 12.0  # semitones by which a formant that was not found counts as off
 
 
@@ -121,6 +123,8 @@ def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     unsteadiness = np.minimum(np.ptp(frames[..., PITCH], axis=1), 3) + 0.3 * np.abs(
         strongest[:, -1] - strongest[:, 0]
     )
+    # The faintest subharmonic tips a tracker over an octave, and it also passes for breathiness.
+    unsteadiness += np.interp(features[:, RIVAL], (-0.06, 0.0), (0, _OCTAVE))
     features[:, FORMANTS] = template.features[own, FORMANTS] + _MISSING
     for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.tracks_formants else ():
         middle = Audio(sounds[row], RATE).between(*(duration / 2 + (reach + WINDOW) * np.array([-1, 1])))

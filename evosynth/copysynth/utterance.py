@@ -34,6 +34,8 @@ class Utterance:
     audio: Audio
     f0: Floats  # at each of `frames`; NaN where there is no voice
     labels: tuple[Segment, ...] = ()
+    pitch_limits: tuple[float | None, float | None] = (None, None)
+    """As the user gave them."""
 
     @property
     def frames(self) -> Floats:
@@ -121,7 +123,7 @@ def find_utterance(
     require_speech(audio)
     f0 = speech_pitch(audio, pitch_floor, pitch_ceiling)
     labels = _labels(Path(recording), audio) if isinstance(recording, str | PathLike) else ()
-    return Utterance(recording_name(recording), audio, f0, labels)
+    return Utterance(recording_name(recording), audio, f0, labels, (pitch_floor, pitch_ceiling))
 
 
 def _labels(recording: Path, audio: Audio) -> tuple[Segment, ...]:
