@@ -23,12 +23,15 @@ def _crossing(problem: Problem, postures: Floats) -> Floats:
 
 
 def tangle_costs(problem: Problem, genomes: Floats) -> Floats:
-    """(n, postures) for what no nudge could untangle, which must never win."""
-    knots = problem.split(genomes)[0][..., np.newaxis, TRACT]
+    """(n, postures) for a tract that is still impossible, which must never win."""
+    knots, shared = problem.split(genomes)
     if problem.schedule is None or problem.speaker is None:
-        return np.zeros(knots.shape[:2])
-    postures = knots + _ON_THE_WAY[:-1] * np.diff(knots, axis=1, append=knots[:, -1:])
-    excess = _crossing(problem, postures).max(axis=-1) / POSSIBLE_WITHIN - 0.9
+        crossings = problem.tracts(knots, shared)[0].impossibility
+    else:
+        starts = knots[..., np.newaxis, TRACT]
+        postures = starts + _ON_THE_WAY[:-1] * np.diff(starts, axis=1, append=starts[:, -1:])
+        crossings = _crossing(problem, postures).max(axis=-1)
+    excess = crossings / POSSIBLE_WITHIN - 0.9
     return np.asarray(_COST * np.clip(10 * excess, 0, 1 + np.abs(excess)))
 
 
