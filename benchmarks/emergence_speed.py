@@ -5,6 +5,7 @@
 The exit status is 1 if a goal is missed.
 """
 
+import itertools
 import sys
 import time
 
@@ -13,17 +14,18 @@ from yardstick import render_seconds
 from evosynth.emergence.experiment import emerge
 from evosynth.emergence.settings import Imitation, Neural
 
-# Name, goal in renders, runs to average, usual length, and the settings for a length and a population.
+MOST_FOR_TEN_TIMES_THE_AGENTS = 11
+# Name, goal in renders, runs to average, usual length, and the settings for a length, a population and a tract.
 MODELS = [
-    ("imitation game", 0.04, 40, 5000, lambda n, agents: Imitation(games=n, agents=agents)),
+    ("imitation game", 0.04, 40, 5000, lambda n, **rest: Imitation(games=n, **rest)),
     (
         "known-inverse maps",
         0.1,
         40,
         2000,
-        lambda n, agents: Neural(variant="known-inverse", interactions=n, agents=agents),
+        lambda n, **rest: Neural(variant="known-inverse", interactions=n, **rest),
     ),
-    ("full maps", 2, 3, 20000, lambda n, agents: Neural(interactions=n, agents=agents)),
+    ("full maps", 2, 3, 20000, lambda n, **rest: Neural(interactions=n, **rest)),
 ]
 
 
@@ -37,13 +39,16 @@ if __name__ == "__main__":
     render, missed = render_seconds(), False
     print(f"One render is {render:.3f} s.\n")
     print("| model | ms | renders | goal | 10 × length | 10 × agents | 10 × both |\n" + "|---" * 7 + "|")
-    for name, goal, runs, length, settings in MODELS:
-        seconds_per_run(settings(100, 20), 1)  # Compiles, or loads the compiled code.
-        usual = seconds_per_run(settings(length, 20), runs)
+    for (name, goal, runs, length, settings), tract in itertools.product(MODELS, ("realistic", "praat")):
+        seconds_per_run(settings(100, tract=tract), 1)  # Compiles or loads the code, and the body's table.
+        usual = seconds_per_run(settings(length, tract=tract), runs)
         growth = [
-            f"{seconds_per_run(settings(longer, agents), max(1, runs // 10)) / usual:.1f} ×"
+            seconds_per_run(settings(longer, agents=agents, tract=tract), max(1, runs // 10)) / usual
             for longer, agents in ((10 * length, 20), (length, 200), (10 * length, 200))
         ]
-        print(f"| {name} | {1000 * usual:.1f} | {usual / render:.3f} | {goal} | {' | '.join(growth)} |")
-        missed |= usual / render > goal
+        cells = " | ".join(f"{each:.1f} ×" for each in growth)
+        print(
+            f"| {name}, {tract} | {1000 * usual:.1f} | {usual / render:.3f} | {goal} | {cells} |", flush=True
+        )
+        missed |= usual / render > goal or growth[1] > MOST_FOR_TEN_TIMES_THE_AGENTS
     sys.exit(missed)

@@ -17,7 +17,7 @@ from evosynth.emergence.settings import Imitation, Neural
 MODELS = {"imitation": Imitation(games=5000), "neural": Neural()}
 
 
-def render_system(task: tuple[str, int], *, speaker: str, f0: float | None) -> list[dict]:
+def render_system(task: tuple[str, int], *, speaker: str | None, f0: float | None) -> list[dict]:
     model, seed = task
     experiment = emerge(MODELS[model], seed=seed, jobs=1)
     started = time.process_time()
@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument(
         "--seeds", type=int, nargs="+", default=[1, 2, 3], help="a system of each model for each"
     )
-    parser.add_argument("--speaker", default="male")
+    parser.add_argument("--speaker", help="by default the male tract with tailored folds")
     parser.add_argument("--f0", type=float)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--table", help="write a row for each vowel to this CSV file")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,9 @@ class Attractors(NamedTuple):
     """The part of the productions that already lie near an attractor."""
 
 
-def attractors_of(neurons: Floats, productions: Floats, sigma: float) -> Attractors:
+def attractors_of(neurons: Floats, productions: Floats, sigma: float, *, quick: bool = False) -> Attractors:
     """The attractors of a perceptual map (n, 2) that at least 3% of an agent's productions (m, 2) reach."""
-    modes, reached = find_basins(neurons, productions, sigma=sigma)
+    modes, reached = find_basins(neurons, productions, sigma=sigma, quick=quick)
     shares = np.bincount(reached) / len(reached)
     points = modes[shares >= _LEAST_SHARE]
     dx, dy = productions[:, 0] - points[:, :1], productions[:, 1] - points[:, 1:]
@@ -40,47 +41,52 @@ def _cell(coordinate: float, margin: int) -> int:
 
 
 @kernel
-def _sum_entropies(rows: Floats, neurons: int, margin: int, cells: Integers) -> float:
-    total = 0.0
+def _sum_entropies(rows: Floats, neurons: int, margin: int, bits: Floats, cells: Integers) -> float:
+    """`bits` is what a cell adds for each number of neurons in it."""
+    total, side = 0.0, _CELLS + 2 * margin
     for agent in range(len(rows)):
         for neuron in range(neurons):
-            cells[_cell(rows[agent, 0, neuron], margin), _cell(rows[agent, 1, neuron], margin)] += 1
-        for column in range(len(cells)):
-            for row in range(len(cells)):
-                if cells[column, row]:
-                    share, cells[column, row] = cells[column, row] / neurons, 0
-                    total -= share * math.log2(share)
+            cells[_cell(rows[agent, 0, neuron], margin) * side + _cell(rows[agent, 1, neuron], margin)] += 1
+        for cell in range(len(cells)):
+            total += bits[cells[cell]]
+            cells[cell] = 0
     return total
+
+
+@cache
+def _bits(neurons: int) -> Floats:
+    shares = np.arange(1, neurons + 1) / neurons
+    return np.append(0, -shares * np.log2(shares))
 
 
 def mean_entropy(rows: Floats, neurons: int, margin: float = 0.0) -> float:
     """Entropy in bits of maps (agents, 2, width), in cells of side 0.05 over the square and a margin."""
     beyond = round(margin * _CELLS)
-    cells = np.zeros((_CELLS + 2 * beyond,) * 2, np.int32)
-    return _sum_entropies(rows, neurons, beyond, cells) / len(rows)
+    cells = np.zeros((_CELLS + 2 * beyond) ** 2, np.uint32)
+    return _sum_entropies(rows, neurons, beyond, _bits(neurons), cells) / len(rows)
 
 
 @kernel
-def _sum_matches(points: Floats, edges: Integers) -> float:
-    total = 0.0
-    for system in range(len(edges) - 1):
-        matches = 0
-        for own in range(edges[system], edges[system + 1]):
-            for other in range(len(edges) - 1):
-                for theirs in range(edges[other], edges[other + 1]):
-                    dx, dy = points[own, 0] - points[theirs, 0], points[own, 1] - points[theirs, 1]
-                    if dx * dx + dy * dy < _NEAR * _NEAR:
-                        matches += other != system
-                        break
-        if matches:
-            total += matches / (edges[system + 1] - edges[system])
-    return total
+def _count_matches(points: Floats, owners: Integers, last_matched: Integers, matches: Integers) -> None:
+    """Add up, for each system, the other systems that have each of its points. These are in order of x."""
+    first = 0
+    for own in range(len(points)):
+        while points[own, 0] - points[first, 0] > _NEAR:
+            first += 1
+        last_matched[owners[own]], theirs = own, first
+        while theirs < len(points) and points[theirs, 0] - points[own, 0] <= _NEAR:
+            dx, dy = points[own, 0] - points[theirs, 0], points[own, 1] - points[theirs, 1]
+            if dx * dx + dy * dy < _NEAR * _NEAR and last_matched[owners[theirs]] != own:
+                last_matched[owners[theirs]] = own
+                matches[owners[own]] += 1
+            theirs += 1
 
 
 def agreement(systems: Sequence[Floats]) -> float | None:
     """The part of one system's points (k, 2) that another has too, over ordered pairs, if any."""
     if len(systems) < 2:
         return None
-    edges = np.cumsum([0, *map(len, systems)])
-    points = np.ascontiguousarray(np.concatenate(systems), np.float64)
-    return _sum_matches(points, edges) / (len(systems) * (len(systems) - 1))
+    sizes, points = np.array([len(system) for system in systems]), np.concatenate(systems, dtype=float)
+    order, matches = points[:, 0].argsort(), np.zeros(len(systems), np.int64)
+    _count_matches(points[order], np.arange(len(systems)).repeat(sizes)[order], matches - 1, matches)
+    return float((matches / np.maximum(sizes, 1)).cumsum()[-1]) / (len(systems) * (len(systems) - 1))

@@ -27,6 +27,7 @@ from evosynth.emergence.tuning import aligned_zeros, to_rows
 
 _FIRST_WEIGHTS = 1e-4
 _SCATTER = 0.02  # of the neurons about a measured vowel, in the cube
+_MANY = 50  # agents, beyond which finding their attractors can cost more than the interactions
 _LEAST_FALL = 1.0  # bits: entropy is also level before the symmetry breaks
 _CHECKS_PER_WINDOW = 4
 
@@ -126,7 +127,9 @@ class _Maps:
     def categories(self, state: _State, agent: int) -> tuple[Attractors, Prototypes]:
         """An agent's attractors, and the articulations that they stand for."""
         productions, body = self.productions(state, agent), int(self.community.body_of[agent])
-        found = attractors_of(state.perceptual[agent], productions, self.rules.sigma)
+        found = attractors_of(
+            state.perceptual[agent], productions, self.rules.sigma, quick=self.settings.agents > _MANY
+        )
         percepts, articulations = self.in_percept_units(found.points), None
         if not self.settings.abstract:
             # With a known inverse there is no motor map: the articulations that seeded the map stand in.

@@ -57,6 +57,44 @@ def decay(exponent: np.float32) -> np.float32:
 
 
 @helper
+def _tune_quickly(
+    rows: Floats, x: np.float32, y: np.float32, sharpness: np.float32, activity: Floats
+) -> None:
+    """A map's activity as `decay` gives it, to six digits and in half the time.
+
+    It takes a power of two, whose whole part goes straight into the bits. The passes are short, because in
+    a long one each operation waits for the last.
+    """
+    xs, ys, rate = rows[0], rows[1], single(sharpness * single(-1 / math.log(2)))
+    for neuron in range(len(xs)):
+        dx, dy = xs[neuron] - x, ys[neuron] - y
+        power = (dx * dx + dy * dy) * rate
+        activity[neuron] = power if power > single(-58) else single(-58)
+    for neuron in range(len(xs)):
+        whole = np.floor(activity[neuron])
+        part = activity[neuron] - whole
+        tail = single(0.05582631) + part * (single(0.00898934) + part * single(0.00187758))
+        mantissa = single(single(1) + part * (single(0.69315308) + part * (single(0.24015361) + part * tail)))
+        activity[neuron] = np.int32(mantissa.view(np.int32) + np.int32(np.int32(whole) << 23)).view(single)
+
+
+@helper
+def _quick_shift(rows: Floats, x: float, y: float, sigma: float, activity: Floats) -> tuple[float, float]:
+    sound_x, sound_y, xs, ys = single(x), single(y), rows[0], rows[1]
+    _tune_quickly(rows, sound_x, sound_y, sharpness_of(sigma), activity)
+    total = shift_x = shift_y = single(0)
+    for neuron in range(len(xs)):
+        total += activity[neuron]
+        shift_x += activity[neuron] * (xs[neuron] - sound_x)
+        shift_y += activity[neuron] * (ys[neuron] - sound_y)
+    return (
+        (float(shift_x / total), float(shift_y / total))
+        if total > 1e-6
+        else _decoding_shift(rows, x, y, sigma)
+    )
+
+
+@helper
 def respond(rows: Floats, x: float, y: float, sigma: float, rate: float, activity: Floats) -> None:
     """Write a map's `activity` for the sound (x, y), and pull the map towards that sound."""
     sharpness, sound_x, sound_y, step = sharpness_of(sigma), single(x), single(y), single(rate)
@@ -94,13 +132,13 @@ def _decoding_shift(rows: Floats, x: float, y: float, sigma: float) -> tuple[flo
 
 @kernel
 def _search(
-    rows: Floats, starts: Floats, sigma: float, trails: Integers, modes: Floats, basins: Integers
+    rows: Floats, starts: Floats, sigma: float, quick: bool, trails: Integers, modes: Floats, basins: Integers
 ) -> int:
     """A search that crosses the trail of an earlier one ends where that did, which saves most steps.
 
     `trails` is a hash table of small cells, each with the number, from 1, of the search that passed.
     """
-    count, scale = 0, _CELLS_PER_SIGMA / sigma
+    count, scale, activity = 0, _CELLS_PER_SIGMA / sigma, np.empty_like(rows[0])
     for start in range(len(starts)):
         x, y, mode = starts[start, 0], starts[start, 1], -1
         for _ in range(_MOST_STEPS):
@@ -110,7 +148,9 @@ def _search(
                 mode = basins[trails[slot, 1] - 1]
                 break
             trails[slot, 0], trails[slot, 1] = cell, start + 1
-            dx, dy = _decoding_shift(rows, x, y, sigma)
+            dx, dy = (
+                _quick_shift(rows, x, y, sigma, activity) if quick else _decoding_shift(rows, x, y, sigma)
+            )
             x, y = x + dx, y + dy
             if dx * dx + dy * dy < _SETTLED * _SETTLED:
                 break
@@ -157,8 +197,10 @@ class Basins(NamedTuple):
     """(m,) the attractor that each sound leads to."""
 
 
-def find_basins(neurons: ArrayLike, sounds: ArrayLike, *, sigma: float) -> Basins:
+def find_basins(neurons: ArrayLike, sounds: ArrayLike, *, sigma: float, quick: bool = False) -> Basins:
     """Decode each of `sounds` (m, 2) again and again on the map `neurons` (n, 2), until it settles.
+
+    `quick` takes less time, and changes the attractors in their seventh digit.
 
     >>> find_basins([[0.2, 0.5], [0.8, 0.5]], [[0, 0], [0.3, 1], [1, 1]], sigma=0.1).reached.tolist()
     [0, 0, 1]
@@ -167,5 +209,5 @@ def find_basins(neurons: ArrayLike, sounds: ArrayLike, *, sigma: float) -> Basin
     starts = _points(sounds)
     modes, reached = np.empty_like(starts), np.empty(len(starts), np.int64)
     trails = np.zeros((_TRAIL_SLOTS, 2), np.int64)
-    count = _search(to_rows(_points(neurons)), starts, float(sigma), trails, modes, reached)
+    count = _search(to_rows(_points(neurons)), starts, float(sigma), quick, trails, modes, reached)
     return Basins(modes[:count], reached)
