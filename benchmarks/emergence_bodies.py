@@ -57,7 +57,8 @@ def check_sounds(speakers, runs, jobs):
             genes_to_tract(settings_to_genes(each.genes), each.speaker).impossibility for each in results
         ]
         print(
-            f"| {speaker} | {cost:.1f} | {len(errors)} | {np.median(errors):.2f} | {np.percentile(errors, 90):.2f} | "
+            f"| {speaker} | {cost:.1f} | {len(errors)} | {np.median(errors):.2f} | "
+            f"{np.percentile(errors, 90):.2f} | "
             f"{100 * np.mean([each.status == 'matched' for each in results]):.0f} | "
             f"{sum(each > POSSIBLE_WITHIN for each in crossings)} |",
             flush=True,

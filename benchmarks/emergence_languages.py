@@ -39,7 +39,7 @@ GAMES = {
 
 
 def dispersed(community, sizes, rng):
-    """Liljencrants and Lindblom's model on the same tract, with the same ear: the least sum of 1/distance²."""
+    """Liljencrants and Lindblom's model with the same tract and ear: the least sum of 1/distance²."""
     organs, cube = community.organs(), cube_grid((21, 21, 4))
     formants, percepts = speak(cube, organs)
     points = percepts * [1, organs.f2_weight**0.5]

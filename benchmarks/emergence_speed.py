@@ -15,7 +15,7 @@ from evosynth.emergence.experiment import emerge
 from evosynth.emergence.settings import Imitation, Neural
 
 MOST_FOR_TEN_TIMES_THE_AGENTS = 11
-# Name, goal in renders, runs to average, usual length, and the settings for a length, a population and a tract.
+# Name, goal in renders, runs to average, usual length, and the settings for a length.
 MODELS = [
     ("imitation game", 0.04, 40, 5000, lambda n, **rest: Imitation(games=n, **rest)),
     (

@@ -47,3 +47,11 @@ def test_agreement_averages_over_ordered_pairs():
     assert agreement([two, one]) == 0.75
     assert agreement([two, np.empty((0, 2))]) == 0
     assert agreement([two]) is None
+
+
+def test_the_quick_search_finds_the_same_basins():
+    neurons = np.random.default_rng(0).random((500, 2))
+    sounds = np.vstack([neurons, [(3, 3)]])
+    usual, quick = (find_basins(neurons, sounds, sigma=0.07, quick=quick) for quick in (False, True))
+    assert quick.attractors == pytest.approx(usual.attractors, abs=2e-5)
+    assert np.array_equal(quick.reached, usual.reached)

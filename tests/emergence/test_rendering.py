@@ -136,3 +136,49 @@ def test_a_rendering_that_was_loaded_is_saved_as_it_was(over_time, tmp_path):
     save(load(over_time[1]), tmp_path / "again")
     for name in ("results.csv", "system.wav"):
         assert (tmp_path / "again" / name).read_bytes() == (over_time[1] / name).read_bytes()
+
+
+def test_the_runs_page_plays_and_links_the_vowels_under_their_own_names(runs, open_page):
+    page, names = open_page(runs / "report.html"), pd.read_csv(runs / "render/results.csv")["id"].tolist()
+    page.evaluate(SPY)
+    assert (
+        page.locator("#vowels a").all_inner_texts()
+        == names
+        == pd.read_csv(runs / "vowels.csv")["id"].tolist()
+    )
+    page.locator("#vowels button").last.click()
+    page.wait_for_function("played.length")
+    assert page.evaluate("played[0]") == [names[-1], pytest.approx(0.4, abs=0.001)]
+    page.click("text=Hear run 0")
+    page.click("text=The runs")
+    assert page.url == (runs / "report.html").as_uri()
+
+
+def test_the_slider_stays_under_the_pointer_and_no_dot_covers_a_symbol(runs, open_page):
+    page = open_page(runs / "render/report.html")
+    page.set_viewport_size({"width": 1000, "height": 600})
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    page.add_style_tag(content=".target { pointer-events: all }")
+    on_top = """mark => {
+        mark.scrollIntoView({block: "center"});
+        const box = mark.getBoundingClientRect();
+        return mark.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+    }"""
+    assert all(mark.evaluate(on_top) for mark in page.locator(".mark:visible").all())
+    places = []
+    for key in ("End", "Home"):
+        page.press("#time", key)
+        places.append((page.locator("#time").bounding_box(), page.evaluate("document.body.scrollHeight")))
+    assert places[0] == places[1]
+
+
+def test_a_results_folder_is_a_speaker_and_a_high_pitch_gets_new_folds(runs, over_time):
+    rendering, folder = over_time
+    borrowed = Recital.of(runs, RenderSettings.of({"speaker": folder / rendering.vowels[0].id}), seed=0)
+    assert borrowed.script.speaker == rendering.vowels[0].result.speaker
+    high = render(runs, f0=200, duration=0.12, generations=1, jobs=1)
+    assert {vowel.result.speaker.size for vowel in high.vowels} == {1.1}
+    assert [vowel.result.achieved.f0 for vowel in high.vowels] == pytest.approx(
+        [200] * len(high.vowels), rel=0.06
+    )
+    assert "tailored folds" in high.notes[0]
