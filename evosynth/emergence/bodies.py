@@ -32,9 +32,9 @@ def _person(name: str, size: float, pitch_range: tuple[float, float], folds: Ite
 PEOPLE = {
     "men": _person("male", 1.1, (100, 140), (0.01, -0.41, 0.14, 0.07, -0.32, 0.26, -0.01)),
     "women": _person("female", 0.95, (175, 245), (0.03, 0.01, 0.16, 0.45, 0.32, -0.06, -0.22)),
-    "children": _person("child", 0.85, (220, 300), (-0.24, 0.01, 0.24, -0.11, 0.29, -0.22, -0.34)),
+    "children": _person("child", 0.85, (215, 285), (-0.15, 0.01, 0.2, 0.45, 0.5, -0.1, -0.25)),
 }
-"""Praat's anatomy at three sizes, with folds that were tailored to Peterson and Barney's mean vowels.
+"""Praat's anatomy at three sizes, with folds chosen to voice the whole vowel space steadily.
 
 Praat's own speakers voice only in patches of the vowel space, and cost three to seven times as much.
 """
@@ -86,8 +86,8 @@ class TractTable(NamedTuple):
     """(positions, heights, roundings, 5) F0 to F4."""
     voice: Floats
     """(11,) controls, of which those of the larynx, velum and lungs count."""
-    ceiling: float
-    """At which the formants were read."""
+    ceiling_factor: float
+    """Of `Reach.ceilings`, at which the formants were read."""
 
     def _between(self, values: Floats, articulations: Floats, method: str = "linear") -> Floats:
         from scipy.interpolate import interpn
@@ -104,6 +104,9 @@ class TractTable(NamedTuple):
         blends, nodes = (self._between(self.postures, articulations, way) for way in ("linear", "nearest"))
         rows[:, TRACT] = body.reach.repaired(blends, nodes)
         return rows
+
+    def ceilings_of(self, articulations: Floats, body: Body) -> Floats:
+        return body.reach.ceilings(self.controls_of(articulations, body)[:, TRACT], self.ceiling_factor)
 
     def genes_of(self, articulations: Floats, body: Body) -> Floats:
         return controls.controls_to_genes(self.controls_of(articulations, body), body.reach.limits)

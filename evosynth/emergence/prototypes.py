@@ -146,9 +146,11 @@ class Script:
         """The real F1–F3 of each prototype's articulation, named by its nearest symbol."""
         system = self.systems[moment]
         formants = (self.scale * system.formants[:, :3]).round(1)
-        pitches, ceiling = np.full(len(system), self.pitch), None
+        pitches, ceilings = np.full(len(system), self.pitch), [None] * len(system)
         if self.anatomy and self.has_own_muscles:
-            pitches, ceiling = self.anatomy[1].f0_of(system.articulations).round(1), self.anatomy[1].ceiling
+            body, table = self.anatomy
+            pitches = table.f0_of(system.articulations).round(1)
+            ceilings = table.ceilings_of(system.articulations, body).tolist()
         elif self.pitch >= (lowest := formants[:, 0].min(initial=np.inf)):
             raise EvosynthError(
                 f"An F0 of {self.pitch:g} Hz is not below this system's lowest F1, {lowest:.0f} Hz; "
@@ -157,5 +159,7 @@ class Script:
         symbols = nearest_symbols(system.formants * self.own_speaker.size / MAN.size)
         return [
             Target(symbol, hertz, chosen_ceiling=ceiling)
-            for symbol, hertz in zip(symbols, np.column_stack([pitches, formants]), strict=True)
+            for symbol, hertz, ceiling in zip(
+                symbols, np.column_stack([pitches, formants]), ceilings, strict=True
+            )
         ]

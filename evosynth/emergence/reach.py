@@ -45,6 +45,14 @@ class Reach:
         """(..., 4) in hertz."""
         return tube_resonances(*self.tracts(postures)[:2])[..., :4]
 
+    def ceilings(self, postures: Floats, factor: Floats | float) -> Floats:
+        """(...) formant ceilings: a factor times the frequency midway from the fifth resonance to the sixth.
+
+        Under one ceiling for all, a tracker takes F1 and F2 of a high voice's back vowels for one formant.
+        """
+        midway = tube_resonances(*self.tracts(postures)[:2])[..., 4:6].mean(axis=-1)
+        return np.asarray((factor * midway).round(-1).clip(2500, 10_000))
+
     def faults(self, postures: Floats) -> Floats:
         """(...) millimetres by which postures are too narrow, nearly impossible, or too short to simulate."""
         tract = self.tracts(postures)

@@ -96,7 +96,9 @@ class _Agents(msgspec.Struct, frozen=True, kw_only=True):
         _check_amounts(self, body_size=(0.5, 1.5), effort=(0, 100), f3_weight=(0, 1))
         given: Any = self.speakers or ()
         try:
-            speakers = tuple(map(fspath, [given] if isinstance(given, str | PathLike) else given))
+            speakers = tuple(
+                fspath(each) for each in ([given] if isinstance(given, str | PathLike) else given)
+            )
             fix = {name: float(value) for name, value in dict(self.fix or {}).items()}
             bounds = {
                 name: (float(low), float(high)) for name, (low, high) in dict(self.bounds or {}).items()

@@ -23,7 +23,7 @@ from evosynth.emergence.bodies import Body, TractTable
 
 DAMAGE = (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 """What reading a damaged archive of arrays can raise."""
-_METHOD = 1  # Raise it when `tabulate` changes.
+_METHOD = 2  # Raise it when `tabulate` changes.
 _STAGE = "Mapping the bodies' vowels, which is done once for each"
 
 
@@ -32,13 +32,13 @@ def tables_to_arrays(tables: Sequence[TractTable]) -> dict[str, Floats]:
 
 
 def arrays_to_tables(arrays: Mapping[str, Floats]) -> tuple[TractTable, ...]:
-    postures, hertz, voices, ceilings = parts = [arrays[f"body_{name}"] for name in TractTable._fields]
+    postures, hertz, voices, factors = parts = [arrays[f"body_{name}"] for name in TractTable._fields]
     grid = postures.shape[:4]
     shapes = [(*grid, controls.TRACT.stop), (*grid, 5), (grid[0], controls.COUNT), grid[:1]]
     is_finite = all(np.isfinite(part).all() for part in parts)
     if [part.shape for part in parts] != shapes or min(grid[1:]) < 2 or not is_finite:
         raise ValueError
-    return tuple(map(TractTable, postures, hertz, voices, ceilings.tolist()))
+    return tuple(map(TractTable, postures, hertz, voices, factors.tolist()))
 
 
 def _path(body: Body) -> Path:

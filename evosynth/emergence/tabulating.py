@@ -5,7 +5,6 @@ tracker reads there corrects all, so that the table holds the formants that a ph
 """
 
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -25,51 +24,63 @@ from evosynth.emergence.tract import cube_grid
 from evosynth.voice.fast import fast_sounds
 from evosynth.voice.speakers import sample_count
 
-_PROBE = 0.1  # seconds
+_PROBE, _AUDITION = 0.1, 0.25  # seconds; a voice can break after a short probe
+_COSTLY = 30  # oversampling, from which auditions are short too
 _MOST_PROBES, _FEWEST_PROBES = 384, 128
 _STEPS = 9 * _MOST_PROBES  # probes times oversampling, so that a body with thin folds costs no more
 _VOICES = list(itertools.product((0.1, -0.3, 0.5, 0.9), (0.9, 1.15)))  # glottis and breath, the usual first
-_CEILINGS = np.array([5500, 5100, 5900])  # for a size of 1
+_TEST_VOWELS = np.array(
+    [
+        (0, 1, 0),
+        (0, 0.5, 0.5),
+        (0.3, 0.6, 1),
+        (0.2, 0.2, 0.5),
+        (0.8, 0, 0),
+        (1, 0.3, 0.5),
+        (1, 0.6, 0.7),
+        (1, 0.9, 1),
+    ]
+)
+_CEILING_FACTORS = np.array([1.0, 0.94, 0.88])
+_JUMP = 0.4  # of log F0, as when periods double
 _UNUSUAL_VOICE = 0.02
 _ROUGHEST = 0.2
 _TRACKER_ERROR = 0.015
 _MOST_CORRECTION = 0.3
 
 
-class _Listener(NamedTuple):
-    reach: Reach
+def _read(reach: Reach, rows: Floats, factors: Floats, seconds: float) -> list[Reading]:
+    """The engine's sounds of (n, 11) controls, at the ceiling of each factor."""
+    speaker, duration = reach.speaker, STEADY_TRIM + whole_samples(seconds)
+    artwords = [steady_artword(row, duration=duration, speaker=speaker, limits=reach.limits) for row in rows]
+    sounds = fast_sounds(artwords, [speaker] * len(rows), holds_pressure=True)
+    return [
+        read_vowel(spoken.sound[sample_count(STEADY_TRIM) :], ceilings=own, near_f0=usual_pitch(speaker))
+        for spoken, own in zip(
+            sounds, reach.ceilings(rows[:, np.newaxis, TRACT], factors).tolist(), strict=True
+        )
+    ]
 
-    def read(self, postures: Floats, voices: Floats, ceilings: Floats) -> list[Reading]:
-        """For (n, 7) postures, each with its (n, 11) other controls."""
-        speaker, rows = self.reach.speaker, np.array(np.broadcast_to(voices, (len(postures), controls.COUNT)))
-        rows[:, TRACT] = postures
-        duration = STEADY_TRIM + whole_samples(_PROBE)
-        artwords = [
-            steady_artword(row, duration=duration, speaker=speaker, limits=self.reach.limits) for row in rows
-        ]
-        return [
-            read_vowel(
-                spoken.sound[sample_count(STEADY_TRIM) :],
-                ceilings=ceilings.tolist(),
-                near_f0=usual_pitch(speaker),
-            )
-            for spoken in fast_sounds(artwords, [speaker] * len(rows), holds_pressure=True)
-        ]
 
-    def best_voice(self, postures: Floats) -> tuple[Floats, float]:
-        """The (11,) controls that voice these postures best, and the ceiling that reads them best."""
-        voices = np.zeros((len(_VOICES), controls.COUNT))
-        voices[:, [GLOTTIS, BREATH]], voices[:, VELUM] = _VOICES, NOSE_SHUT
-        ceilings = (_CEILINGS / self.reach.speaker.size).round(-2).clip(2500, 10_000)
-        readings = self.read(np.tile(postures, (len(voices), 1)), voices.repeat(len(postures), 0), ceilings)
-        formants = np.array([each.formants for each in readings]).reshape(len(voices), len(postures), -1, 3)
-        resonances = self.reach.resonances(postures)[:, np.newaxis, :3]
-        misses = np.fmin(np.abs(np.log(formants / resonances)), 0.3).mean(axis=(1, 3))
-        roughness = np.array([each.roughness + np.nan_to_num(each.wobble) for each in readings])
-        costs = misses + roughness.reshape(len(voices), -1).mean(axis=1, keepdims=True)
-        costs += _UNUSUAL_VOICE * np.abs(voices[:, [GLOTTIS]])
-        voice, ceiling = np.unravel_index(costs.argmin(), costs.shape)
-        return voices[voice], float(ceilings[ceiling])
+def _best_voice(reach: Reach, postures: Floats) -> tuple[Floats, float]:
+    """The (11,) controls that voice these postures best, and the ceiling's factor that reads them best."""
+    voices = np.zeros((len(_VOICES), controls.COUNT))
+    voices[:, [GLOTTIS, BREATH]], voices[:, VELUM] = _VOICES, NOSE_SHUT
+    rows = voices.repeat(len(postures), axis=0)
+    rows[:, TRACT] = np.tile(postures, (len(voices), 1))
+    readings = _read(
+        reach, rows, _CEILING_FACTORS, _AUDITION if reach.speaker.oversampling < _COSTLY else _PROBE
+    )
+    formants = np.array([each.formants for each in readings]).reshape(len(voices), len(postures), -1, 3)
+    resonances = reach.resonances(postures)[:, np.newaxis, :3]
+    misses = np.fmin(np.abs(np.log(formants / resonances)), _MOST_CORRECTION).mean(axis=(1, 3))
+    roughness = np.array([each.roughness + np.nan_to_num(each.wobble) for each in readings])
+    pitches = np.nan_to_num(np.log([each.f0 for each in readings]))
+    jumps = np.abs(pitches - np.median(pitches)) > _JUMP
+    costs = misses + (roughness + 0.5 * jumps).reshape(len(voices), -1).mean(axis=1, keepdims=True)
+    costs += _UNUSUAL_VOICE * np.abs(voices[:, [GLOTTIS]])
+    voice, factor = np.unravel_index(costs.argmin(), costs.shape)
+    return voices[voice], float(_CEILING_FACTORS[factor])
 
 
 def _smooth_terms(points: Floats) -> Floats:
@@ -100,15 +111,19 @@ def tabulate(body: Body) -> TractTable:
     """The same body always gives the same table."""
     reach = body.reach
     grid = reach.grid(body.rest())
-    postures, listener = grid.reshape(-1, TRACT.stop), _Listener(reach)
-    voice, ceiling = listener.best_voice(grid[[0, -1, 3, -4], [-1, -1, 0, 8], [0, -1, 0, 3]])
+    postures = grid.reshape(-1, TRACT.stop)
+    voice, factor = _best_voice(
+        reach, grid[tuple(np.round(_TEST_VOWELS * (np.array(NODES) - 1)).astype(int).T)]
+    )
 
     cube = 2 * cube_grid(NODES) - 1
     count = int(np.clip(_STEPS // body.speaker.oversampling, _FEWEST_PROBES, _MOST_PROBES))
     # Vowels gather at the edges of the cube, so more is probed there.
     chances = 1 + 3 * (np.abs(cube[:, :2]) ** 4).sum(axis=1)
     probed = np.random.default_rng(0).choice(len(cube), count, replace=False, p=chances / chances.sum())
-    readings = listener.read(postures[probed], voice, np.array([ceiling]))
+    rows = np.tile(voice, (count, 1))
+    rows[:, TRACT] = postures[probed]
+    readings = _read(reach, rows, np.array([factor]), _PROBE)
     read = np.array([np.where(each.roughness < _ROUGHEST, each.hertz, np.nan) for each in readings])
     if np.isfinite(read).all(axis=1).mean() < 0.5:
         raise EvosynthError(
@@ -127,4 +142,4 @@ def tabulate(body: Body) -> TractTable:
         terms = np.column_stack([smooth, ripples.reshape(len(cube), -1)])
         formants[:, index] *= np.exp(_regressed(terms, probed, logs))
     hertz = np.column_stack([f0, np.sort(formants, axis=1)]).reshape(*NODES, -1)
-    return TractTable(grid, hertz, voice, ceiling)
+    return TractTable(grid, hertz, voice, factor)

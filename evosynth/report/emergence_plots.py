@@ -35,7 +35,7 @@ def respell(texts: Iterable[Text]) -> None:
 
 
 def condition_name(label: dict[str, Any]) -> str:
-    return ", ".join(f"{name} {value}" for name, value in label.items())
+    return ", ".join(f"{name} {value}" for name, value in label.items()).replace("+", " + ")
 
 
 def panel_grid(count: int, columns: int, height: float, *, below: float = 0.55) -> tuple[Figure, list[Axes]]:
@@ -182,7 +182,10 @@ def sweep_figure(summary: pd.DataFrame, swept: Sequence[str]) -> Figure:
     )
     if not is_number:
         places, kinds = pd.factorize(summary[across].astype(str))
-        summary, spelt = summary.assign(**{across: places}), lettering(kinds)
+        summary, spelt = (
+            summary.assign(**{across: places}),
+            lettering(kind.replace("+", " + ") for kind in kinds),
+        )
         for axes in panels:
             axes.set_xticks(range(len(kinds)), spelt.labels, rotation=35, ha="right", **spelt.style)
     lines = summary.groupby(rest, sort=False, dropna=False) if rest else [((), summary)]

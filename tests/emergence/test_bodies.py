@@ -57,15 +57,12 @@ def test_every_articulation_is_an_open_and_possible_posture():
 
 
 def test_limits_hold_and_shrink_the_vowel_space():
-    free, tied = (
-        Body("men", MAN),
-        Body("men", MAN, {"OrbicularisOris": 0}, {"Mylohyoid": (-1, 0.1)}, effort=3),
-    )
+    tied = Body("men", MAN, {"OrbicularisOris": 0}, {"Mylohyoid": (-1, 0.1)}, effort=3)
     grid, free = tied.reach.grid(tied.rest()), emerge(Imitation(tract="praat", games=1), jobs=1).tables[0]
     spaces = [tied.reach.resonances(postures).reshape(-1, 4) for postures in (free.postures, grid)]
     assert spaces[1][:, 1].min() > 1.25 * spaces[0][:, 1].min()
     assert spaces[1][:, 1].max() < spaces[0][:, 1].max()
-    table = tabulating.TractTable(grid, None, np.zeros(11), 5000)
+    table = tabulating.TractTable(grid, None, np.zeros(11), 1.0)
     genes = table.genes_of(np.random.default_rng(0).random((200, 3)), tied)
     assert not genes[:, muscle_index("OrbicularisOris")].any()
     assert genes[:, muscle_index("Mylohyoid")].max() <= 0.1
