@@ -152,8 +152,9 @@ def _study(folder: Path) -> "Study":
 def _rendering(folder: Path) -> "Rendering":
     """The folder keeps the prototypes' formants, and not their articulations."""
     from evosynth.copysynth.target import Target
-    from evosynth.emergence.prototypes import RenderSettings, Timeline
-    from evosynth.emergence.rendering import RenderedVowel, Rendering, RenderPlan
+    from evosynth.emergence.bodies import Body, TractTable
+    from evosynth.emergence.prototypes import RenderSettings, Script
+    from evosynth.emergence.rendering import Line, Recital, RenderedVowel, Rendering
     from evosynth.emergence.runs import VowelSystem
 
     request, table, systems = _request(folder), _table(folder / TABLE), {}
@@ -163,19 +164,25 @@ def _rendering(folder: Path) -> "Rendering":
         shares = shares.to_numpy() if len(shares) else unknown[:, 0]
         systems[time] = VowelSystem(time, False, unknown, formants, unknown[:, :2], shares)
     results = _results(folder, list(table["id"]))
-    rows = zip(table["id"], table["time"].map(systems.get), table["vowel"].tolist(), results, strict=True)
-    vowels = tuple(RenderedVowel(*row) for row in rows)
-    settings = msgspec.convert(request["settings"], RenderSettings)
-    plan = RenderPlan(
-        Timeline(f"Run {settings.run}", "encounters", list(systems.values())),
-        [
-            (each.id, each.system, each.index, Target(each.result.name, each.result.target.hertz))
-            for each in vowels
-        ],
-        settings,
-        request["seed"],
+    labels, moments = request.get("labels", []), list(systems)
+    lines = []
+    for name, time, row, result in zip(
+        table["id"], table["time"], table["vowel"].tolist(), results, strict=True
+    ):
+        label = labels[moments.index(time)][row] if labels else ""
+        lines.append(Line(name, systems[time], row, label, Target(result.name, result.target.hertz)))
+    settings, anatomy = msgspec.convert(request["settings"], RenderSettings), None
+    if request.get("body"):
+        anatomy = (
+            msgspec.convert(request["body"], Body),
+            TractTable(np.empty(0), np.empty(0), np.empty(0), np.nan),
+        )
+    script = Script(f"Run {settings.run}", "encounters", list(systems.values()), labels, anatomy, settings)
+    vowels = tuple(
+        RenderedVowel(line.id, line.system, line.row, line.label, result)
+        for line, result in zip(lines, results, strict=True)
     )
-    return Rendering(plan, vowels)
+    return Rendering(Recital(script, lines, request["seed"]), vowels)
 
 
 def _batch(folder: Path) -> "BatchResult":

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evosynth import load, save
 from evosynth.emergence.bodies import PEOPLE
 from evosynth.emergence.comparisons import changes_table, dialect_table, drift_table, languages_table
 from evosynth.emergence.design import make_design
@@ -123,6 +124,8 @@ def test_praat_speaks_a_dialect_before_and_after(cli, tmp_path, open_page):
     said = pd.read_csv("o/render/results.csv").groupby("time")["label"].agg(sorted)
     assert said.to_dict() == {0: ["a", "i", "u", "ɪ"], 2000: ["a", "i ɪ", "u"]}
     assert Path("o/render/before.wav").stat().st_size > Path("o/render/after.wav").stat().st_size
+    save(load("o/render"), "again")
+    assert Path("again/results.csv").read_bytes() == Path("o/render/results.csv").read_bytes()
     assert "merged" in open_page(tmp_path / "o/report.html").inner_text("#changes")
 
 
