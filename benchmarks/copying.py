@@ -1,7 +1,9 @@
 """Copy spoken digits or sentences with `evosynth.copy`, and ask Whisper what Praat said; see listeners.py.
 
-digits: DATA is the Free Spoken Digit Dataset (digit_speaker_take.wav). jackson and nicolas were used for tuning.
-sentences: each FILE, or FILE:START:END, is copied. The reference is what Whisper hears in the recording itself.
+digits: DATA is the Free Spoken Digit Dataset (digit_speaker_take.wav).
+    jackson and nicolas were used for tuning.
+sentences: each FILE, or FILE:START:END, is copied.
+    The reference is what Whisper hears in the recording itself.
 """
 
 import argparse
@@ -88,16 +90,13 @@ def main() -> None:
     if is_digits:
         said = rows["name"].str[0].astype(int)
         print(rows[rows["copy"] != said].round(2).to_string())
-        print(
-            f"Known of {len(rows)}: {(rows['copy'] == said).sum()} copies, {(rows['original'] == said).sum()} recordings"
-        )
+        print(f"Known of {len(rows)}:", rows[["copy", "original"]].eq(said, axis=0).sum().to_dict())
     else:
         rows["words"] = [len(words(text)) for text in rows["original"]]
         rows["errors"] = list(map(word_errors, map(words, rows["original"]), map(words, rows["copy"])))
         print(rows.round(2).to_string())
-        print(
-            f"Word errors: {rows['errors'].sum()} in {rows['words'].sum()}, {rows['errors'].sum() / rows['words'].sum():.1%}"
-        )
+        errors, count = rows[["errors", "words"]].sum()
+        print(f"Word errors: {errors} in {count}, {errors / count:.1%}")
     print(
         f"Median distance {rows['distance'].median():.2f} dB; tangled postures {rows['tangled'].mean():.2%}"
     )

@@ -3,8 +3,9 @@
     python -m venv ears && ears/bin/pip install torch transformers scikit-learn praat-parselmouth pandas
     export LISTENER_PYTHON=ears/bin/python
 
-`vowel` is a logistic regression on layer 6 of facebook/wav2vec2-base-960h, trained on Hillenbrand's recordings
-without the talker whose id begins the file's name. `digit` and `text` are openai/whisper-base.
+`vowel` is a logistic regression on layer 6 of facebook/wav2vec2-base-960h, trained on Hillenbrand's
+recordings without the talker whose id begins the file's name.
+`digit` and `text` are openai/whisper-base.
 """
 
 import json

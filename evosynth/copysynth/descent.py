@@ -86,7 +86,7 @@ def _step(problem: Problem, free: Integers, genomes: Floats, offsets: Floats, da
     gradients, curvatures = _linearised(problem, free, genomes, offsets)
     timeline, (knots, shared) = problem.timeline, problem.split(genomes)
     width = max(timeline.shares.shape[1], 1 + bool(problem.schedule)) * _COUNT
-    band = np.zeros((*knots.shape, width))
+    band: Floats = np.zeros((*knots.shape, width))
     sides: Floats = np.zeros((*knots.shape, 1 + len(free)))
     _gather(gradients, curvatures, timeline.first, timeline.shares, band, sides)
     if problem.schedule:
@@ -106,9 +106,10 @@ def _step(problem: Problem, free: Integers, genomes: Floats, offsets: Floats, da
     frames_each = len(problem.template) / timeline.knots
     band[..., 0] += frames_each * dampings[..., np.newaxis] * _CONTROL_CAUTION
     band[..., 0] += _FROZEN * is_stuck(knots, sides[..., 0], low, high)
-    flat = sides.reshape(knots.size, -1)
+    flat: Floats = sides.reshape(knots.size, -1)
     solved = solveh_banded(band.reshape(knots.size, -1).T, flat, lower=True, check_finite=False)
-    solved, columns = (each.reshape(len(knots), -1, flat.shape[1]) for each in (solved, flat))
+    columns = flat.reshape(len(knots), -1, flat.shape[1])
+    solved = solved.reshape(columns.shape)
 
     moves = np.zeros_like(shared)
     if len(free):

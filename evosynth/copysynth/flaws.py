@@ -100,7 +100,7 @@ def _formants(audio: Audio, frames: Floats, ceiling: float) -> Floats:
 def _stretches(frames: Floats, signs: dict[str, Flags]) -> tuple[Segment, ...]:
     """Runs of frames that show any sign, each named by its commonest."""
     table = np.array(list(signs.values()))
-    edges = runs_of(table.any(axis=0))
+    edges = runs_of(np.asarray(table.any(axis=0)))
     return tuple(
         Segment(
             list(signs)[table[:, first:last].sum(axis=1).argmax()],

@@ -39,7 +39,7 @@ class Performance:
         return np.asarray(self.recipe.artword.genes_at(np.array([self.recipe.trim + self.duration / 2]))[0])
 
     def impossibility(self, *, closures: bool = False) -> float:
-        """Metres of the worst crossing at any knot or heard moment. With `closures`, the tongue may press into the roof."""
+        """Metres of the worst crossing. With `closures`, the tongue may press into the roof."""
         artword = self.recipe.artword
         times = np.union1d(self.gestures.times, np.arange(self.recipe.trim, artword.duration, 0.005))
         tract = genes_to_tract(artword.genes_at(times) if self.moves else self.genes, self.recipe.speaker)
