@@ -4,6 +4,7 @@ To save room, only batches have their pages, and the large arrays of the picture
 The recordings are cut from targets/ or made by evosynth.
 """
 
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -18,6 +19,8 @@ from evosynth.copysynth.reading import wav_samples
 from evosynth.evolution.lab import run as lab
 from evosynth.voice.praat import delivered_wav
 from evosynth.voice.speakers import Anatomy
+
+from_0_2 = pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
 
 
 @pytest.fixture(autouse=True, params=["0.1.0"])
@@ -98,3 +101,54 @@ def test_a_grounding_model_finds_the_same_pictures():
     best = [found[0] for found in evosynth.search_images("ground", ["red-2.wav", "blue-2.wav"], "pictures")]
     assert [match.image.name for match in best] == ["11.png", "0.png"]
     assert [match.similarity for match in best] == pytest.approx([0.3146, 0.3757], abs=2e-3)
+
+
+@from_0_2
+@pytest.mark.parametrize("folder", ["copy", "batch/tokens/i"])
+def test_a_copy_in_a_tailored_body_opens_whole_and_still_makes_its_sound(folder):
+    result = evosynth.load_result(folder)
+    evosynth.save(result, "again")
+    stored, again = (json.loads(Path(name, "result.json").read_bytes()) for name in (folder, "again"))
+    assert {name: again[name] for name in stored} == stored
+    assert result.speaker.anatomy != Anatomy() and result.likeness and result.breath.pressures
+    assert np.corrcoef(wav_samples(delivered_wav(result.recipe)), result.samples)[0, 1] > 0.9
+
+
+@from_0_2
+def test_a_copy_of_speech_keeps_its_recording_its_labels_and_its_articulation():
+    result = evosynth.load_result("copy")
+    assert result.original == Path("copy/original.wav").read_bytes()
+    assert [(label.name, label.start) for label in result.labels] == [("i", 0.05)]
+    evosynth.save(result, "again")
+    stored, again = (pd.read_csv(Path(name, "articulation.csv")) for name in ("copy", "again"))
+    pd.testing.assert_frame_equal(again[stored.columns], stored, atol=0.02)
+
+
+@from_0_2
+def test_a_stopped_copy_keeps_its_body_and_searches_no_finished_piece_again(cli, monkeypatch):
+    monkeypatch.setattr(importlib.import_module("evosynth.copysynth.copy"), "evolve_copy", None)
+    assert cli("copy", "i.wav", "--generations", 0, "--jobs", 1, "--out", "stopped-copy").status == 0
+    resumed, unbroken = map(evosynth.load_result, ("stopped-copy", "copy"))
+    assert (resumed.speaker, resumed.history) == (unbroken.speaker, unbroken.history)
+    assert resumed.achieved.hertz[[0, 2]] == pytest.approx(unbroken.achieved.hertz[[0, 2]], rel=0.1)
+
+
+@from_0_2
+def test_a_batch_keeps_its_talkers_body_and_says_a_new_token_in_it():
+    body, sound = (
+        Path("batch", name).read_bytes() for name in ("speakers/Ann.Speaker", "tokens/i/vowel.wav")
+    )
+    Path("tokens.csv").write_text(
+        "id,file,talker,label,start,end\ni,i.wav,Ann,i,,\nnew,i.wav,Ann,i,0.06,0.2\n"
+    )
+    assert evosynth.batch("tokens.csv", "batch", generations=0, duration=0.1, jobs=1).fitted == 1
+    assert Path("batch/tokens/i/vowel.wav").read_bytes() == sound
+    assert Path("batch/tokens/new/vowel.Speaker").read_bytes() == body
+
+
+@from_0_2
+def test_a_manifest_tells_an_edited_file_from_those_that_overwriting_may_delete():
+    Path("copy/articulation.csv").write_text("edited")
+    evosynth.save(evosynth.load_result("batch/tokens/i"), "copy", overwrite=True)
+    assert not list(Path("copy").rglob("speech.*"))
+    assert [path.read_text() for path in Path("copy").rglob("articulation.csv")] == ["edited"]
