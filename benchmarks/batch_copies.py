@@ -13,6 +13,7 @@ import hillenbrand
 import listeners
 import numpy as np
 import pandas as pd
+import parselmouth
 import resemblance
 import yardstick
 from batch_running import run_batch
@@ -28,10 +29,14 @@ def check_steady(row: pd.Series, token: pd.Series, wav: Path) -> dict:
     )
     burg, levinson = (checking.formants(sound, row["target_ceiling"], method) for method in ("burg", "sl"))
     published = token[FORMANTS].to_numpy(float)
+    moment = parselmouth.Sound(str(token["path"])).extract_part(row["at"] - 0.04, row["at"] + 0.04)
+    own = checking.formants(moment, row["target_ceiling"], "sl")
     return {
         **resemblance.compare(token["path"], token["start"], token["end"], wav, at=row["at"]),
         "Burg": checking.percent_error(burg, target),
         "split-Levinson": checking.percent_error(levinson, target),
+        "SL of the recording": checking.percent_error(own, target),
+        "SL of both": checking.percent_error(levinson, own),
         "published": checking.percent_error(burg[np.isfinite(published)], published[np.isfinite(published)]),
         "% in tune": 100 * (abs(12 * np.log2(checking.pitch(sound) / row["target_f0"])) <= 1),
         "posture": (posture := resemblance.postures(wav)[0]),

@@ -108,6 +108,11 @@ def tilt(scene: Scene) -> Floats:
     return (tilt_of(scene.features[..., BANDS]) - scene.template.tilt) * scene.template.weights[:, H1_H2]
 
 
+def timbre(scene: Scene) -> Floats:
+    """Decibels by which H1–H2 and the tilt are further off than they are between two talkers."""
+    return np.asarray(np.clip(np.abs(np.stack([h1_h2(scene), tilt(scene)], axis=-1)) - 4.5, 0, 6))
+
+
 def noise(scene: Scene) -> Floats:
     """Decibels of the harmonics-to-noise ratio."""
     return scene.miss(NOISE)
@@ -210,6 +215,7 @@ TERMS = {
         Term(pitch, 0.15),
         Term(h1_h2, 1.5),
         Term(tilt, 1.5),
+        Term(timbre, 1.0),
         Term(noise, 4.0),
         Term(voicing, 0.4),
         Term(register, 0.2),
