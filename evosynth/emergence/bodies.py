@@ -31,7 +31,7 @@ def _person(name: str, size: float, pitch_range: tuple[float, float], folds: Ite
 
 PEOPLE = {
     "men": _person("male", 1.1, (100, 140), (0.01, -0.41, 0.14, 0.07, -0.32, 0.26, -0.01)),
-    "women": _person("female", 0.95, (175, 245), (0.03, 0.01, 0.16, 0.45, 0.32, -0.06, -0.22)),
+    "women": _person("female", 0.95, (170, 230), (-0.1, -0.3, 0.14, 0.5, 0.24, 0.2, -0.05)),
     "children": _person("child", 0.85, (215, 285), (-0.15, 0.01, 0.2, 0.45, 0.5, -0.1, -0.25)),
 }
 """Praat's anatomy at three sizes, with folds chosen to voice the whole vowel space steadily.
