@@ -33,7 +33,9 @@ from evosynth.copysynth.utterance import Utterance, find_utterance
 from evosynth.results.result import FitResult, Step
 from evosynth.voice.speakers import Speaker
 
-STRATEGY = Strategy(elite=4, patience=5, progress=0.015, steps=1, mutation=0.35, damping=(4.0, 150.0))
+STRATEGY: Strategy = Strategy(
+    elite=4, patience=5, progress=0.015, steps=1, mutation=0.35, damping=(4.0, 150.0)
+)
 _PIECE = (0.9, 1.8)  # the shortest and longest seconds that are searched together
 _OVERLAP = 4  # knots that a piece has beyond its ends
 _LEAD = 2  # knots before the sound starts, since the walls trail the muscles

@@ -22,7 +22,7 @@ from evosynth.copysynth.tracking import moving_result
 from evosynth.copysynth.vowels import VowelLike, find_vowels
 from evosynth.results.result import FitResult
 
-STRATEGY = Strategy(
+STRATEGY: Strategy = Strategy(
     children=8, patience=4, steps=2, mutation=0.35, damping=(3.0, 100.0), attempts=2, confirmations=2
 )
 _GOOD = 0.04  # the formant error above which a second attempt is worth its time

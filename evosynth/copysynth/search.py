@@ -121,7 +121,8 @@ class Search:
         genomes = self._mutated(genomes, rng)
         if strategy.steps:
             # A tracker follows a resonance unevenly between harmonics, so the steps' lengths vary.
-            damping = np.exp(rng.uniform(*np.log(strategy.damping), len(genomes)))
+            least, most = np.log(strategy.damping)
+            damping = np.exp(rng.uniform(least, most, len(genomes)))
             genomes, _ = descend(
                 self.problem, genomes, steps=strategy.steps, offsets=offsets, damping=damping
             )
