@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -39,6 +39,7 @@ PEOPLE = {
 Praat's own speakers voice only in patches of the vowel space, and cost three to seven times as much.
 """
 MAN = PEOPLE["men"]
+_Blending = Literal["linear", "nearest"]
 _SINGULARS = {"man": "men", "woman": "women"}
 
 
@@ -89,7 +90,7 @@ class TractTable(NamedTuple):
     ceiling_factor: float
     """Of `Reach.ceilings`, at which the formants were read."""
 
-    def _between(self, values: Floats, articulations: Floats, method: str = "linear") -> Floats:
+    def _between(self, values: Floats, articulations: Floats, method: _Blending = "linear") -> Floats:
         from scipy.interpolate import interpn
 
         axes = [np.linspace(0, 1, count) for count in values.shape[:3]]
@@ -101,7 +102,8 @@ class TractTable(NamedTuple):
     def controls_of(self, articulations: Floats, body: Body) -> Floats:
         """The (n, 11) controls of the possible postures with which its body says (n, 3) articulations."""
         rows = np.tile(self.voice, (len(articulations), 1))
-        blends, nodes = (self._between(self.postures, articulations, way) for way in ("linear", "nearest"))
+        blends = self._between(self.postures, articulations)
+        nodes = self._between(self.postures, articulations, "nearest")
         rows[:, TRACT] = body.reach.repaired(blends, nodes)
         return rows
 

@@ -57,7 +57,8 @@ class _Maps:
             own[:] = random.normal(np.resize(heritage.articulations, own.shape), _SCATTER).clip(0, 1)
         self.brains: coupling.Brains | None = None
         if settings.variant == "full" and not community.talkers:
-            self.perceptual = to_rows(random.uniform(*community.sound_range, (agents, neurons, 2)))
+            lowest, highest = community.sound_range
+            self.perceptual = to_rows(random.uniform(lowest, highest, (agents, neurons, 2)))
         else:
             self.perceptual = to_rows(
                 np.array([self._sounds(own, agent) for agent, own in enumerate(self.babble)])

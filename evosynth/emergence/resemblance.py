@@ -42,7 +42,9 @@ def distances(systems: Sequence[Floats], others: Sequence[Floats]) -> Floats:
     found = np.full((len(systems), len(others)), np.inf, np.float32)
     sizes = np.array([len(other) for other in others])
     columns = {size: np.flatnonzero(sizes == size) for size in np.unique(sizes[sizes >= _FEWEST]).tolist()}
-    points = {size: np.array([centred(others[column]) for column in own]) for size, own in columns.items()}
+    points = {
+        size: np.array([centred(others[column]) for column in own.tolist()]) for size, own in columns.items()
+    }
     for row, system in enumerate(systems):
         if len(system) in columns:
             gaps = np.linalg.norm(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from evosynth.common.errors import EvosynthError
-from evosynth.common.types import Floats
+from evosynth.common.types import Floats, Integers
 from evosynth.copysynth import controls
 from evosynth.copysynth.body import usual_pitch
 from evosynth.copysynth.confirming import one_blas_thread
@@ -90,15 +90,22 @@ def _smooth_terms(points: Floats) -> Floats:
     return np.asarray(padded[:, triples].prod(axis=-1))
 
 
-def _regressed(terms: Floats, probed: Floats, logs: Floats) -> Floats:
+def _regressed(terms: Floats, probed: Integers, logs: Floats) -> Floats:
     """At every row of `terms`, from `logs` at the `probed` rows. A wild reading counts for little."""
     is_read, centre = np.isfinite(logs), np.nanmedian(logs)
     system = np.vstack([terms[probed[is_read]], 0.1 * np.eye(terms.shape[1])])
     wanted = np.append(logs[is_read] - centre, np.zeros(terms.shape[1]))
+
+    def misses(weights: Floats) -> Floats:
+        return np.asarray(system @ weights - wanted)
+
+    def slopes(_: Floats) -> Floats:
+        return system.copy()  # A robust loss rescales it in place.
+
     found = least_squares(
-        lambda weights: system @ weights - wanted,
+        misses,
         np.zeros(terms.shape[1]),
-        lambda _: system.copy(),
+        slopes,
         loss="cauchy",
         f_scale=_TRACKER_ERROR,
         max_nfev=30,

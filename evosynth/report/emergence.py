@@ -40,7 +40,7 @@ _UNCLUSTERED = 0.3  # An untrained map has a concentration near 0.1; the weakest
 
 def _tables_of(design: Design) -> dict[str, Callable[[Experiment], pd.DataFrame]]:
     languages = {"languages": comparisons.languages_table} if design.languages else {}
-    return _TABLES | languages | (_DIALECT_TABLES if design.talkers else {})
+    return {**_TABLES, **languages, **(_DIALECT_TABLES if design.talkers else {})}
 
 
 def summaries(experiment: Experiment) -> list[tuple[list[str], list[list[str]]]]:

@@ -121,7 +121,9 @@ def course_figure(run: Run) -> Figure:
     """One run over time: every player's vowels, or one agent's map and, at the end, another's."""
     snapshots = run.snapshots
     followed, others = run.clouds[: len(snapshots)], run.clouds[len(snapshots) :]
-    parts = (0, 0.1, 0.3, 0.5, 1) if followed[0].agent >= 0 else (0.1, 0.2, 0.3, 0.5, 0.7, 1)
+    parts: tuple[float, ...] = (
+        (0, 0.1, 0.3, 0.5, 1) if followed[0].agent >= 0 else (0.1, 0.2, 0.3, 0.5, 0.7, 1)
+    )
     if run.traces is not None:
         parts = (0, *parts[1:])
     chosen = sorted({round(part * (len(snapshots) - 1)) for part in parts})
