@@ -130,7 +130,8 @@ def _seated(conditions: list[Settings], people: int, *, may_grow: bool) -> tuple
         if not may_grow or people > MAX_AGENTS:
             raise EvosynthError(f"{fewest:,} agents are too few for {people:,} talkers or speakers.")
         _log.warning("There are %d agents, one for each talker or speaker.", people)
-        conditions = [msgspec.structs.replace(each, agents=people) for each in conditions]
+        seats: dict[str, Any] = {"agents": people}
+        conditions = [type(each)(**(msgspec.structs.asdict(each) | seats)) for each in conditions]
     return tuple(each.resolved() for each in conditions)
 
 
