@@ -31,8 +31,8 @@ from evosynth.results.continuum import Design, Shares, course_in_bark, progress_
 from evosynth.results.result import FitResult
 from evosynth.voice.speakers import Speaker
 
-_VOWELS = VOWEL_STRATEGY._replace(patience=2, attempts=3)  # type: ignore[has-type]
-_SPEECH = SPEECH_STRATEGY._replace(patience=3, attempts=1, confirmations=1)  # type: ignore[has-type]
+_VOWELS = VOWEL_STRATEGY._replace(patience=2, attempts=3)
+_SPEECH = SPEECH_STRATEGY._replace(patience=3, attempts=1, confirmations=1)
 _IN_PLACE, _SMALLEST_GAP = 0.1, 0.25  # steps, and Bark
 _GOOD_ERROR, _IN_TUNE = 0.04, 0.02
 _DECIBELS_PER_ERROR = 20.0
