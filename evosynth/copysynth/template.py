@@ -28,6 +28,7 @@ from evosynth.voice.speakers import RATE
 
 _LOW, _MIDDLE = CENTRES < 1000, (CENTRES > 2000) & (CENTRES < 4000)
 _TREBLE_WEIGHT = 0.2  # of the bands above 5 kHz, in a vowel
+_NASAL_LABEL = 4.0  # enough to open the velum against typed formants
 _CLEAR_HNR = 16.0
 _EASY_BREATH = 0.9
 _STAND_IN_WEIGHT, _TYPED_WEIGHT = 0.4, 2.5  # of what a typed target lacks, and of what it has
@@ -51,7 +52,7 @@ class Template:
     ceiling: Floats  # at which the formants are measured, or 0 if the tube's resonances stand for them
     vocalic: Floats  # 1 where the tract must be open, and 0 where it may close
     rounded: Floats  # 1 or −1 where a label says so, and otherwise 0
-    nasal: Floats  # the same; more than 1 for a nasal consonant
+    nasal: Floats  # the same; more than 1 asks harder for an open velum
     breath: Floats  # the value of that control which costs nothing
     ripple: Floats
     """(frames, bands) what the harmonics add to the envelope in a recorded vowel, and otherwise 0. A sound is
@@ -82,7 +83,7 @@ class Template:
             ceiling * each,
             each,
             rounded * each,
-            nasal * each,
+            _NASAL_LABEL * max(nasal, 0) * each + min(nasal, 0),
             _EASY_BREATH * each,
             0 * floor,
         )
