@@ -59,7 +59,7 @@ def test_a_study_and_its_runs():
 
 def test_an_experiment():
     experiment = evosynth.load("imitation")
-    assert again(experiment).plan == experiment.plan
+    assert again(experiment).design == experiment.design
 
 
 @needs_jax
