@@ -59,6 +59,7 @@ def speak(
     seed: of Praat's noise; the result's by default.
     progress: called with a stage's name, the steps done and the steps in all.
 
+    >>> from evosynth import fit
     >>> vowel = fit("man-ah", duration=0.15, jobs=1)
     >>> speak(vowel).wav == vowel.wav
     True
@@ -91,6 +92,7 @@ def sweep(
     progress: called with a stage's name, the steps done and the steps in all.
     options: the changes of `speak`, which are made first.
 
+    >>> from evosynth import fit
     >>> sweep(fit("man-ah", duration=0.15, jobs=1), "Masseter", -0.4, 0, steps=3, jobs=1).values
     array([-0.4, -0.2,  0. ])
     """

@@ -60,6 +60,7 @@ def save_continuum(
     labels: the two answers of the listening test; the names of the ends by default.
     overwrite: replace an earlier, different result.
 
+    >>> from evosynth import continuum
     >>> save_continuum(continuum("man-ih", "man-eh", steps=2, jobs=1), "out/bit-bet", labels=("bit", "bet"))
     """
     labels = response_labels(continuum.names, continuum.labels if labels is None else labels)

@@ -46,6 +46,7 @@ def load(folder: AnyPath) -> Any:
     folder: of a fitted sound, a sweep, a continuum, a batch, a run or study of the laboratory, an experiment,
         a rendering, a model, or an evaluation. That of a planned movement gives a `StoredMovement`.
 
+    >>> from evosynth import fit, save
     >>> save(fit("man-ah", duration=0.15, jobs=1), "out/ah")
     >>> load("out/ah").duration > 0.1
     True

@@ -1,6 +1,7 @@
 """A fit's folder on disk."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -78,6 +79,6 @@ def load_result(folder: AnyPath) -> FitResult:
     alternatives: list[FitResult] = []
     while (inner := folder / alternative_folder(len(alternatives) + 1) / RECORD).is_file():
         alternatives.append(load_result(inner.parent))
-    files = {"wav": wav, "original": original, "alternatives": tuple(alternatives)}
+    files: dict[str, Any] = {"wav": wav, "original": original, "alternatives": tuple(alternatives)}
     # Built anew, since in older releases of msgspec `replace` would not seal it.
     return FitResult(**msgspec.structs.asdict(result) | files | {"seal": "edited" if is_edited else ""})
