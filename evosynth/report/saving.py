@@ -46,7 +46,7 @@ def save(result: object, out: AnyPath, *, overwrite: bool = False, **options: An
     overwrite: replace an earlier, different result in it.
     options: those of the result's own saver, such as the `labels` of `save_continuum`.
 
-    >>> from evosynth import fit, save
+    >>> from evosynth import fit, load, save
     >>> save(fit("man-ah", duration=0.15, jobs=1), "out/ah")
     >>> load("out/ah").name
     'man-ah'

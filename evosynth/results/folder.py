@@ -79,6 +79,6 @@ def load_result(folder: AnyPath) -> FitResult:
     alternatives: list[FitResult] = []
     while (inner := folder / alternative_folder(len(alternatives) + 1) / RECORD).is_file():
         alternatives.append(load_result(inner.parent))
-    files: dict[str, Any] = {"wav": wav, "original": original, "alternatives": tuple(alternatives)}
-    # Built anew, since in older releases of msgspec `replace` would not seal it.
-    return FitResult(**msgspec.structs.asdict(result) | files | {"seal": "edited" if is_edited else ""})
+    fields: dict[str, Any] = msgspec.structs.asdict(result) | {"wav": wav, "original": original}
+    fields.update(alternatives=tuple(alternatives), seal="edited" if is_edited else "")
+    return FitResult(**fields)  # In older releases of msgspec, `replace` would not seal it.
