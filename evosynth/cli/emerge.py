@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from evosynth.cli import targets
-from evosynth.cli.options import Jobs, Out, Overwrite, Scheduler, Seed, default_out
+from evosynth.cli.options import Jobs, Out, Overwrite, Scheduler, Seed, Timeout, default_out
 from evosynth.cli.render import render_into
 from evosynth.cli.terminal import print_table, progress_display
 from evosynth.common.errors import EvosynthError
@@ -32,9 +32,6 @@ Snapshots = Annotated[int, _count("Times after the start at which the vowels are
 Sweeps = Annotated[
     list[str] | None,
     Option(metavar="NAME=A,B,...", help="Try these values of any setting. Repeat it for a grid."),
-]
-Timeout = Annotated[
-    float | None, Option(metavar="SECONDS", help="Replace a worker that spends longer on one run.")
 ]
 Render = Annotated[
     bool,

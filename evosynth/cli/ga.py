@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from evosynth.cli import options, targets
-from evosynth.cli.emerge import Timeout
 from evosynth.cli.terminal import print_table, resumable_progress
 
 commands = typer.Typer()
@@ -127,7 +126,7 @@ def study(
     seed: Annotated[int, Option(min=0, metavar="N", help="Added to each of the study's seeds.")] = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    timeout: Timeout = None,
+    timeout: options.Timeout = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:

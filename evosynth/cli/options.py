@@ -12,6 +12,9 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Folder for the results;
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier, different result.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="Replace a worker that spends longer on one run.")
+]
 Start = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel starts.")]
 End = Annotated[float | None, Option(metavar="SECONDS", help="Where the vowel ends.")]
 At = Annotated[float | None, Option(metavar="SECONDS", help="The moment to match; the steadiest by default.")]

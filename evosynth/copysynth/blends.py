@@ -8,7 +8,7 @@ from msgspec import structs
 
 from evosynth.common.types import Floats
 from evosynth.copysynth import defaults, verdict
-from evosynth.copysynth.contour import Contour, middle_medians, resampled
+from evosynth.copysynth.contour import Contour, middle_medians
 from evosynth.copysynth.copy import copy_utterance
 from evosynth.copysynth.courses import Course
 from evosynth.copysynth.features import FORMANTS, H1_H2, NOISE, PITCH, semitones_to_hz
@@ -21,7 +21,7 @@ from evosynth.copysynth.speaking import Performance
 from evosynth.copysynth.tailoring import steady_problem
 from evosynth.copysynth.template import Template
 from evosynth.copysynth.tracking import moving_result
-from evosynth.copysynth.trajectory import KNOT_STEP, LAG, whole_samples
+from evosynth.copysynth.trajectory import KNOT_STEP, LAG, resampled, whole_samples
 from evosynth.copysynth.utterance import Utterance, frame_times
 from evosynth.results.continuum import Shares
 from evosynth.results.result import FitResult, Vowel

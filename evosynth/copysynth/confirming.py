@@ -107,18 +107,17 @@ def find_copy(
     audition = min(duration, _AUDITION)
     with announce_compiling(run.progress):
         for attempt in range(strategy.attempts):
-            search = Search(problem, Prober(settings.engine, run.seed, run.jobs), strategy)
-            if attempt % 2:
-                search = replace(search, seconds=max(PROBE, min(audition, 0.2)))
-            else:
+            if attempt % 2 == 0:
                 run.progress("Guessing", 0, 1)
                 founders = first_guess(problem, strategy.children, np.random.default_rng([run.seed, attempt]))
                 founders = np.vstack([*hints, founders])[: len(founders)]
-                search = replace(search, problem=problem.around(founders[0]))
+                search = Search(
+                    problem.around(founders[0]), Prober(settings.engine, run.seed, run.jobs), strategy
+                )
                 founders = search.problem.feasible(founders)
                 run.progress("Guessing", 1, 1)
-                narrowed = search.problem
-            search = replace(search, problem=narrowed)
+            else:
+                search = replace(search, seconds=max(PROBE, min(audition, 0.2)))
             found = evolve_copy(search, founders, settings.generations, run._replace(seed=run.seed + attempt))
             founders, errors = found.genomes, np.array(found.errors)
             if not problem.schedule and audition > search.seconds:  # A voice can drift after a short probe.

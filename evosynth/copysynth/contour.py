@@ -35,8 +35,7 @@ from evosynth.copysynth.target import (
     recording_name,
 )
 from evosynth.copysynth.template import Template, recorded_features, ripple_of, steady_template
-from evosynth.copysynth.trajectory import FRAME_STEP, LAG
-from evosynth.copysynth.trajectory import resampled as resampled
+from evosynth.copysynth.trajectory import FRAME_STEP, LAG, resampled
 from evosynth.results.result import Segment
 
 _TRACK_STEP = 0.01

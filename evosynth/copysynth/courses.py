@@ -13,11 +13,12 @@ from scipy.spatial.distance import cdist
 from evosynth.analysis.audio import Recording
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
-from evosynth.copysynth.contour import Contour, recorded_contour, resampled
+from evosynth.copysynth.contour import Contour, recorded_contour
 from evosynth.copysynth.features import BANDS, FORMANTS, PITCH
 from evosynth.copysynth.settings import GlideSettings
 from evosynth.copysynth.target import Target, find_target, is_in_memory, ready_targets, recording_name
 from evosynth.copysynth.template import Template
+from evosynth.copysynth.trajectory import resampled
 from evosynth.copysynth.utterance import Utterance, find_utterance
 from evosynth.copysynth.vowels import VowelLike
 from evosynth.results.result import FitResult

@@ -5,8 +5,8 @@ import numpy as np
 from evosynth.analysis.measure import track_vowel
 from evosynth.analysis.scales import hz_to_bark
 from evosynth.common.types import Floats
-from evosynth.copysynth.contour import resampled
 from evosynth.copysynth.target import Target
+from evosynth.copysynth.trajectory import resampled
 
 # The differences that are counted alike: each is about the least that tells two vowels apart in speech.
 _BARK, _LOG_DURATION, _SEMITONES, _DECIBELS = 0.3, 0.12, 1.5, 4.0

@@ -9,13 +9,12 @@ from evosynth.analysis.audio import Audio
 from evosynth.analysis.tracks import formant_track
 from evosynth.common.types import Flags, Floats
 from evosynth.copysynth import verdict
-from evosynth.copysynth.contour import resampled
 from evosynth.copysynth.features import BANDS
 from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.speaking import Performance
 from evosynth.copysynth.speech_template import runs_of
 from evosynth.copysynth.template import recorded_features
-from evosynth.copysynth.trajectory import FRAME_STEP
+from evosynth.copysynth.trajectory import FRAME_STEP, resampled
 from evosynth.copysynth.utterance import Utterance, speech_pitch
 from evosynth.results.result import FitResult, Segment, Tracks, Vowel
 from evosynth.voice.speakers import RATE

@@ -13,7 +13,6 @@ from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
 from evosynth.copysynth.blends import Blend
 from evosynth.copysynth.continuum_settings import ContinuumSettings
-from evosynth.copysynth.contour import resampled
 from evosynth.copysynth.copy import STRATEGY as SPEECH_STRATEGY
 from evosynth.copysynth.copy import speaker_for_speech, vowel_frames
 from evosynth.copysynth.courses import Course, aligned
@@ -26,7 +25,7 @@ from evosynth.copysynth.settings import FitSettings, GlideSettings, Run
 from evosynth.copysynth.speaking import perform
 from evosynth.copysynth.tailoring import steady_problem, tailored
 from evosynth.copysynth.template import Template
-from evosynth.copysynth.trajectory import LAG
+from evosynth.copysynth.trajectory import LAG, resampled
 from evosynth.results.continuum import Design, Shares, course_in_bark, progress_along
 from evosynth.results.result import FitResult
 from evosynth.voice.speakers import Speaker

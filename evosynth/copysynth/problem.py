@@ -103,12 +103,7 @@ class Problem:
         """The nearest that the muscles can do."""
         genomes = np.clip(genomes, *self.bounds)
         knots, _ = self.split(genomes)
-        if (
-            np.ptp(self.limits.low)
-            or np.ptp(self.limits.high)
-            or self.limits.low[0] > -1
-            or self.limits.high[0] < 1
-        ):
+        if (self.limits.low > -1).any() or (self.limits.high < 1).any():
             knots[:] = controls.genes_to_controls(
                 controls.controls_to_genes(knots, self.limits), knots[..., BREATH]
             )
@@ -165,7 +160,7 @@ class Problem:
         scene = Scene(
             self.template,
             features,
-            doubt,
+            np.zeros_like(doubt),  # `hearing` finds the gain
             unsteadiness,
             states,
             tract,

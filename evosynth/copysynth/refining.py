@@ -10,7 +10,6 @@ from scipy.ndimage import gaussian_filter1d
 from evosynth.common.types import Floats
 from evosynth.common.workers import parallel_map
 from evosynth.copysynth.confirming import Assess, confirmed, evolve_copy, one_blas_thread, stamped
-from evosynth.copysynth.contour import resampled
 from evosynth.copysynth.controls import TRACT, genes_to_controls
 from evosynth.copysynth.descent import descend
 from evosynth.copysynth.features import FORMANTS, PITCH
@@ -20,6 +19,7 @@ from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import OPENING, TRAITS, Problem
 from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import FitSettings, Run
+from evosynth.copysynth.trajectory import resampled
 from evosynth.results.result import FitResult, Step
 
 _Task = TypeVar("_Task")

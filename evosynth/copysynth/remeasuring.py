@@ -12,10 +12,9 @@ from evosynth.analysis.tracks import formant_track
 from evosynth.common.types import Floats
 from evosynth.copysynth import verdict
 from evosynth.copysynth.body import usual_pitch
-from evosynth.copysynth.contour import resampled
 from evosynth.copysynth.reading import read_vowel, wav_samples
 from evosynth.copysynth.speaking import Performance
-from evosynth.copysynth.trajectory import FRAME_STEP
+from evosynth.copysynth.trajectory import FRAME_STEP, resampled
 from evosynth.copysynth.utterance import frame_times, speech_pitch
 from evosynth.results.result import FitResult, Segment, Tracks, Vowel
 from evosynth.voice.speakers import RATE

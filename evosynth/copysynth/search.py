@@ -25,8 +25,7 @@ _SHARED_SPREAD = np.array([0.02, 0.25, 0.25, 0.25, 0.25, 0.15, 0.1, 0.1, 0.2, 0.
 class Evidence(NamedTuple):
     """What was heard of an individual."""
 
-    features: Floats  # (frames, COLUMNS)
-    offsets: Floats  # what the forward model missed, as far as that can guide a step
+    offsets: Floats  # (frames, COLUMNS) what the forward model missed, as far as that can guide a step
     costs: Floats  # (postures,)
 
 
@@ -91,8 +90,8 @@ class Search:
             costs += self.strategy.foresight * np.minimum(
                 ahead - problem.knot_costs(problem.hearing(expected, expected.features + offsets), genomes), 0
             )
-        for row in zip(features, offsets, costs, strict=True):
-            yield float(row[2].sum()) / len(template), Evidence(*row)
+        for row in zip(offsets, costs, strict=True):
+            yield float(row[1].sum()) / len(template), Evidence(*row)
 
     def generations(self, founders: Floats, most: int, seed: int) -> Iterator[Generation]:
         """Evolve until the best stops improving, or `most` generations have been bred."""

@@ -10,9 +10,10 @@ from evosynth.analysis.audio import Audio
 from evosynth.analysis.tracks import PERIODS_PER_WINDOW, formant_track, pitch_track
 from evosynth.common.types import Floats
 from evosynth.copysynth import verdict
-from evosynth.copysynth.contour import Contour, resampled
+from evosynth.copysynth.contour import Contour
 from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.speaking import Performance
+from evosynth.copysynth.trajectory import resampled
 from evosynth.results.result import FitResult, Tracks, Vowel
 from evosynth.voice.praat import FADE
 from evosynth.voice.speakers import RATE

@@ -16,12 +16,13 @@ from evosynth.common.folders import OutputFolder
 from evosynth.common.tables import write_table
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.common.workers import parallel_map
-from evosynth.copysynth.contour import contour_through, resampled
+from evosynth.copysynth.contour import contour_through
 from evosynth.copysynth.glide import glide_through
 from evosynth.copysynth.postures import Repertoire
 from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.settings import GlideSettings
 from evosynth.copysynth.target import Target
+from evosynth.copysynth.trajectory import resampled
 from evosynth.emergence.store import read_experiment
 from evosynth.grounding.scenes import COLOURS, SHAPES, draw_scene
 from evosynth.voice.speakers import RATE

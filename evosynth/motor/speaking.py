@@ -16,13 +16,13 @@ from evosynth.common.errors import EvosynthError, require_between
 from evosynth.common.showing import Showable
 from evosynth.common.types import AnyPath, Floats, Progress, no_progress
 from evosynth.copysynth import defaults
-from evosynth.copysynth.contour import Contour, middle_medians, resampled
+from evosynth.copysynth.contour import Contour, middle_medians
 from evosynth.copysynth.glide import glide_through
 from evosynth.copysynth.postures import Repertoire
 from evosynth.copysynth.speaking import Performance
 from evosynth.copysynth.target import LONGEST, Target
 from evosynth.copysynth.tracking import moving_result
-from evosynth.copysynth.trajectory import whole_samples
+from evosynth.copysynth.trajectory import resampled, whole_samples
 from evosynth.copysynth.verdict import body_faults
 from evosynth.copysynth.vowels import VowelLike, find_vowels
 from evosynth.motor.model import MotorModel, load_motor

@@ -35,11 +35,15 @@ def fit_folder(
     return OutputFolder(out, request, overwrite=overwrite, names=names)
 
 
+def _speech_target(original: bytes) -> Floats:
+    return np.array([zlib.crc32(original)])
+
+
 def speech_folder(
     out: AnyPath, *, name: str, original: bytes, seed: int, settings: object, overwrite: bool
 ) -> OutputFolder:
     """The same for a copy of speech, which its recording identifies."""
-    digest = np.array([zlib.crc32(original)])
+    digest = _speech_target(original)
     return fit_folder(
         out, name=name, target=digest, seed=seed, settings=settings, overwrite=overwrite, stem="speech"
     )
@@ -48,7 +52,7 @@ def speech_folder(
 def save(result: FitResult, out: AnyPath, *, overwrite: bool = False) -> None:
     """Write the sound, the files that remake it, result.json and report.html into the folder `out`."""
     target = result.tracks.hertz[0] if result.tracks else result.target.hertz
-    target = np.array([zlib.crc32(result.original)]) if result.stem == "speech" else target
+    target = _speech_target(result.original) if result.stem == "speech" else target
     folder = fit_folder(
         out,
         name=result.name,

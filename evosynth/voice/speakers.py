@@ -62,7 +62,7 @@ class Speaker(msgspec.Struct, frozen=True):
     pitch_range: tuple[float, float] | None = None
     """Roughly what Cricothyroid spans in the main register, in hertz, if that is known."""
     glottis_range: tuple[float, float] = (-0.5, 0.5)
-    """The glottal rest widths at which to look for a voice, in millimetres."""
+    """The glottal rest widths at which it should voice, in millimetres. Stored results have it."""
     anatomy: Anatomy = Anatomy()
 
     def nearest_f0(self, f0: float) -> float:
