@@ -9,7 +9,7 @@ import pandas as pd
 
 from evosynth.copysynth import fit, glide
 from evosynth.copysynth.contour import recorded_contour
-from evosynth.copysynth.settings import FitSettings, GlideSettings, Run
+from evosynth.copysynth.settings import FitSettings, GlideSettings, Runtime
 from evosynth.copysynth.tailoring import speaker_for
 from evosynth.copysynth.target import find_target
 
@@ -32,13 +32,13 @@ def main() -> None:
     tokens, rows = hillenbrand.read_tokens(options.data, options.talkers), []
     for _, own in tokens[tokens["talker"].isin(options.names.split(","))].groupby("talker"):
         targets = [find_target(row.path, start=row.start, end=row.end, at=row.at) for row in own.itertuples()]
-        settings = {"speaker": speaker_for(targets, FitSettings(), Run()), "generations": GENERATIONS}
+        settings = {"speaker": speaker_for(targets, FitSettings(), Runtime()), "generations": GENERATIONS}
         for target, row in list(zip(targets, own.itertuples(), strict=True))[:: options.every]:
             moving = GlideSettings(**settings)
             contour = recorded_contour(row.path, moving, start=row.start, end=row.end)
             searches = {
-                "fit": (fit.STRATEGY, partial(fit.fit_target, target, FitSettings(**settings), Run())),
-                "glide": (glide.STRATEGY, partial(glide.fit_contour, contour, moving, Run())),
+                "fit": (fit.STRATEGY, partial(fit.fit_target, target, FitSettings(**settings), Runtime())),
+                "glide": (glide.STRATEGY, partial(glide.fit_contour, contour, moving, Runtime())),
             }
             for method, (usual, search) in searches.items():
                 for name, change in WITHOUT.items():

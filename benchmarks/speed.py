@@ -34,7 +34,7 @@ class Case(NamedTuple):
 CASES = {
     "--help": Case("--help", "", "", (1,)),
     "measure": Case("measure vowel-{n}.wav", "measure('vowel-{n}.wav')", "ms", (300, 3000)),
-    "fit": Case("fit vowel-{n}.wav --out {out}", "fit('vowel-{n}.wav')", "ms", (300, 3000)),
+    "fit": Case("fit vowel-{n}.wav --out {kept}", "fit('vowel-{n}.wav')", "ms", (300, 3000)),
     "ga": Case(
         "ga man-eh --generations {n} --out {out}", "ga('man-eh', generations={n})", "generations", (3, 30)
     ),
@@ -55,6 +55,7 @@ CASES = {
         "interactions",
         (20000, 200000),
     ),
+    "emerge imitation --render": Case("emerge imitation --render --out {out}", "", "", (1,)),
     "render": Case(
         "render emerge-imitation-2000 --duration {n}e-3 --out {out}",
         "render('emerge-imitation-2000', duration={n}e-3)",
@@ -62,6 +63,10 @@ CASES = {
         (400, 4000),
     ),
     "glide": Case("glide vowel-{n}.wav --out {out}", "glide('vowel-{n}.wav')", "ms", (300, 3000)),
+    "copy": Case("copy word-{n}.wav --out {out}", "copy('word-{n}.wav')", "ms", (500, 5000)),
+    "speak": Case(
+        "speak fit-300 --duration {n}e-3 --out {out}", "speak('fit-300', duration={n}e-3)", "ms", (400, 4000)
+    ),
     "continuum": Case(
         "continuum man-ih man-uh --steps {n} --out {out}",
         "continuum('man-ih', 'man-uh', steps={n})",
@@ -133,6 +138,13 @@ def vowel(hertz: np.ndarray, seconds: float, rate: int = 22050) -> np.ndarray:
     return np.pad(0.5 * samples / np.abs(samples).max(), rate // 20)
 
 
+def syllable(hertz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A quarter of a second: a hiss, a vowel and a pause."""
+    samples = vowel(hertz * rng.normal(1, 0.05, 4), 0.15)
+    samples[:1100] += np.diff(rng.normal(0, 0.01, 1101))
+    return samples
+
+
 def make_inputs() -> None:
     from evosynth import simulate_plant
 
@@ -142,6 +154,9 @@ def make_inputs() -> None:
             f"vowel-{milliseconds}.wav", vowel(np.array([131, 560, 1690, 2540]), milliseconds / 1000), 22050
         )
     means = np.array([[float(row[f"f{n}"]) for n in range(4)] for row in published_means()])
+    for milliseconds in CASES["copy"].sizes:
+        syllables = [syllable(rng.choice(means[means[:, 0] < 150]), rng) for _ in range(milliseconds // 250)]
+        soundfile.write(f"word-{milliseconds}.wav", np.concatenate(syllables), 22050)
     files = [f"token-{number}.wav" for number in range(1000)]
     for file in files:
         soundfile.write(file, vowel(rng.choice(means) * rng.normal(1, 0.02, 4), 0.25), 22050)

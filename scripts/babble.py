@@ -11,13 +11,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from evosynth.copysynth import body, controls
 from evosynth.copysynth.controls import ARTICULATOR_UNITS, BREATH, GLOTTIS, TENSION, TRACT, VELUM
 from evosynth.copysynth.features import NOISE, PITCH, RIVAL, frame_features, hz_to_semitones
 from evosynth.copysynth.forward import network_inputs, predict
 from evosynth.copysynth.inversion import MANNERS
-from evosynth.copysynth.trajectory import FRAME_STEP, KNOT_STEP, Timeline, artword_through
+from evosynth.copysynth.problem import OPENING, TRAITS
+from evosynth.copysynth.trajectory import FRAME_STEP, KNOT_STEP, Timeline, artword_through, resampled
 from evosynth.evolution.limits import muscle_limits
 from evosynth.voice.fast import fast_sounds
 from evosynth.voice.rumble import high_passed
@@ -30,7 +32,9 @@ GLOTTISES = np.linspace(-0.7, 0.9, 5)
 KNOTS = np.arange(KNOT_STEP, DURATION, KNOT_STEP)
 FRAMES = np.arange(0.1, DURATION - 0.03, FRAME_STEP)
 TIMELINE, LIMITS = Timeline.moving(KNOTS, FRAMES), muscle_limits({}, {})
-VOWELS_ONLY = 0.35
+VOWELS_ONLY, IMITATED = 0.5, 0.55
+TRAIT_SPREAD = np.array([0.02] + [0.3] * 4 + [0.2, 0.15, 0.15, 0.2, 0.1, 0.25, 0.25])
+CONTROL_SPREAD = np.array([0.15, 0.2, 0.1, 0.12, 0.12, 0.15, 0.1, 0.25, 0.15, 0.2, 0.1])
 
 
 def audition(traits, rng):
@@ -43,7 +47,7 @@ def audition(traits, rng):
     )
     tract = articulators_to_tract(states[..., TRACT] * ARTICULATOR_UNITS, dimensions)
     features, doubt = predict(
-        network_inputs(states, tract, folds, dimensions[..., 0], Timeline.steady(4).earlier)
+        network_inputs(states, tract, folds, dimensions[..., 0], Timeline.steady(4).neighbours)
     )
     ratings = (features[..., NOISE] / 12 + features[..., RIVAL] + doubt).mean(axis=-1)
     rows, best = np.arange(len(traits)), ratings.argmin(axis=1)
@@ -120,13 +124,37 @@ def fold_rates(folds):
     return np.maximum(hertz[strengths.argmax(axis=-1)], 60)
 
 
-def babble(rng, screened):
+def invented(rng, screened):
+    """A speaker, knots and an opening posture for each voice of a group."""
+    return [
+        (each[0], *random_gestures(*each, rng)) for each in zip(*random_speakers(rng, screened), strict=True)
+    ]
+
+
+def varied(imitations, rng):
+    """Like `invented`, but near what the search asks of a body: see imitate.py."""
+    steps = np.array([oversampling_for(np.exp(each["shared"][body.SIZE]), 1.0) for each in imitations])
+    oversampling, group = int(rng.choice(steps)), []
+    for index in rng.choice(np.flatnonzero(steps == oversampling), GROUP):
+        shared, knots = imitations[index]["shared"], imitations[index]["knots"]
+        traits = shared[TRAITS] + rng.normal(0, TRAIT_SPREAD * rng.uniform(0.2, 1.3))
+        places = rng.uniform(-2, max(len(knots) - len(KNOTS) + 2, 0)) + rng.uniform(0.8, 1.2) * np.arange(
+            len(KNOTS)
+        )
+        knots = resampled(np.round(places), np.arange(len(knots)), knots)
+        drift = gaussian_filter1d(rng.normal(0, 2, knots.shape), 2, axis=0) + rng.normal(0, 0.4, knots.shape)
+        knots = np.clip(
+            knots + drift * CONTROL_SPREAD * rng.uniform(0.1, 1.3), controls.LOWEST, controls.HIGHEST
+        )
+        speaker = body.traits_to_speaker(np.clip(traits, body.LOWEST, body.HIGHEST), oversampling)
+        group.append((speaker, knots, shared[OPENING]))
+    return group
+
+
+def heard(group):
     """The network's inputs and the measured features, for the frames of one group."""
-    speakers, glottises = random_speakers(rng, screened)
-    knots, openings = map(
-        np.array,
-        zip(*(random_gestures(*each, rng) for each in zip(speakers, glottises, strict=True)), strict=True),
-    )
+    speakers, knots, openings = zip(*group, strict=True)
+    knots, openings = np.array(knots), np.array(openings)
     artwords = [
         artword_through(KNOTS, rows, opening=opening, duration=DURATION, speaker=speaker, limits=LIMITS)
         for rows, opening, speaker in zip(knots, openings, speakers, strict=True)
@@ -142,7 +170,7 @@ def babble(rng, screened):
     tract = articulators_to_tract(states[..., TRACT] * ARTICULATOR_UNITS, dimensions)._replace(
         lengths=lengths
     )
-    inputs = network_inputs(states, tract, folds, dimensions[..., 0], TIMELINE.earlier)
+    inputs = network_inputs(states, tract, folds, dimensions[..., 0], TIMELINE.neighbours)
 
     features = frame_features(sounds, FRAMES, fold_rates(np.array([each.folds for each in spoken])))
     is_sound = np.isfinite(sounds).all(axis=1) & (np.abs(sounds).max(axis=1) < 100)
@@ -154,7 +182,12 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for seed in range(first, last + 1):
         rng = np.random.default_rng(seed)
-        inputs, features = map(
-            np.concatenate, zip(*(babble(rng, seed >= UNSCREENED) for _ in range(GROUPS)), strict=True)
+        imitations = [dict(np.load(path)) for path in sorted(folder.glob("imitations/*.npz"))]
+        groups = (
+            varied(imitations, rng)
+            if imitations and rng.random() < IMITATED
+            else invented(rng, seed >= UNSCREENED)
+            for _ in range(GROUPS)
         )
+        inputs, features = map(np.concatenate, zip(*map(heard, groups), strict=True))
         np.savez(folder / f"{seed}.npz", inputs=inputs, features=features.astype(np.float32))

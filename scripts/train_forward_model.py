@@ -53,7 +53,7 @@ def loss(weights, scales, inputs, features):
     parts, doubt = errors(weights, scales, inputs, features)
     error = (
         parts["shape"]
-        + 0.4 * parts["level"]
+        + 0.6 * parts["level"]
         + 0.6 * parts["pitch"]
         + 0.2 * parts["noise"]
         + 0.2 * parts["h1_h2"]

@@ -73,7 +73,7 @@ def continuum(
 ) -> None:
     """Make evenly spaced steps between two vowels or words, for a listening test."""
     from evosynth.copysynth.continuum_settings import ContinuumSettings
-    from evosynth.copysynth.settings import Run
+    from evosynth.copysynth.settings import Runtime
 
     search = targets.search_options(context)
     settings = ContinuumSettings.of(
@@ -103,7 +103,7 @@ def continuum(
     out = out or options.default_out("-to-".join(name[:_LONGEST_NAME] for name in names))
     folder = continuum_folder(out, plan.request, answers, overwrite=overwrite)
     with progress_display() as progress:
-        made = plan.carry_out(Run.of(search | {"progress": progress}))
+        made = plan.carry_out(Runtime.of(search | {"progress": progress}))
     with folder.staged() as stage:
         write_continuum(made, stage, answers)
     print_table(*step_cells(made))

@@ -35,7 +35,7 @@ def copy(
 ) -> None:
     """Make Praat repeat recorded speech, consonants and all. The same command again resumes."""
     from evosynth.copysynth.checkpoint import CHECKPOINT
-    from evosynth.copysynth.settings import CopySettings, Run
+    from evosynth.copysynth.settings import CopySettings, Runtime
     from evosynth.copysynth.utterance import find_utterance
 
     search = targets.search_options(context)
@@ -55,7 +55,9 @@ def copy(
         if not folder.is_begun:
             checkpoint.unlink(missing_ok=True)
         with resumable_progress() as progress:
-            result = copy_utterance(utterance, settings, Run.of(search | {"progress": progress}), checkpoint)
+            result = copy_utterance(
+                utterance, settings, Runtime.of(search | {"progress": progress}), checkpoint
+            )
         with folder.staged() as stage:
             write_fit(result, stage)
         checkpoint.unlink()

@@ -72,7 +72,7 @@ def glide(
 
     from evosynth.copysynth.contour import contour_through, recorded_contour
     from evosynth.copysynth.glide import fit_contour
-    from evosynth.copysynth.settings import GlideSettings, Run
+    from evosynth.copysynth.settings import GlideSettings, Runtime
     from evosynth.report.fit import fit_folder, save
 
     search = targets.search_options(context)
@@ -96,7 +96,7 @@ def glide(
         moves=True,
     )
     with progress_display() as progress:
-        result = fit_contour(contour, settings, Run.of(search | {"progress": progress}))
+        result = fit_contour(contour, settings, Runtime.of(search | {"progress": progress}))
     save(result, out, overwrite=overwrite)
     targets.print_result(result, out)
 

@@ -16,7 +16,7 @@ from evosynth.copysynth.flaws import speech_result
 from evosynth.copysynth.glide import fit_contour
 from evosynth.copysynth.morphing import between, morphed
 from evosynth.copysynth.problem import Problem, Schedule
-from evosynth.copysynth.settings import GlideSettings, Run
+from evosynth.copysynth.settings import GlideSettings, Runtime
 from evosynth.copysynth.speaking import Performance
 from evosynth.copysynth.tailoring import steady_problem
 from evosynth.copysynth.template import Template
@@ -165,7 +165,7 @@ class Blend:
         assert problem.schedule is not None
         return np.asarray(self.corresponding(problem.schedule.knots + LAG, others) - LAG)
 
-    def searched(self, run: Run) -> FitResult:
+    def searched(self, run: Runtime) -> FitResult:
         """As `glide` or `copy` would find it, from nothing."""
         source = self.source
         if isinstance(source, Contour):

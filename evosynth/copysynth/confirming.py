@@ -1,7 +1,7 @@
 """Search, have Praat say the best, and try again if that falls short. Every copy is made here."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
@@ -17,7 +17,7 @@ from evosynth.copysynth.probing import PROBE, Prober, artwords_of, trim_of
 from evosynth.copysynth.problem import Problem
 from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.search import Search, Strategy
-from evosynth.copysynth.settings import FitSettings, Run
+from evosynth.copysynth.settings import FitSettings, Runtime
 from evosynth.copysynth.speaking import Performance, perform
 from evosynth.copysynth.verdict import MATCHED_SEMITONES
 from evosynth.results.result import FitResult, Step
@@ -45,7 +45,7 @@ class Evolved(NamedTuple):
 
 
 def evolve_copy(
-    search: Search, founders: Floats, generations: int, run: Run, stage: str = "Evolving"
+    search: Search, founders: Floats, generations: int, run: Runtime, stage: str = "Evolving"
 ) -> Evolved:
     fame, history = tools.HallOfFame(_AUDITIONED), []
     for generation in search.generations(founders, generations, run.seed):
@@ -56,32 +56,57 @@ def evolve_copy(
     return Evolved(np.array(fame), [each.error for each in fame], history, generation.evaluations)
 
 
-def confirmed(
-    search: Search, genome: Floats, assess: Assess, settings: FitSettings, *, duration: float
-) -> tuple[FitResult, float]:
-    """Praat's sound of a genome, and its cost."""
-    problem = search.problem
-    (artword,), (speaker,) = artwords_of(problem, genome[np.newaxis], duration)
-    said = perform(
-        artword,
-        speaker,
-        trim=trim_of(problem),
-        seed=search.prober.seed,
-        rms=settings.rms,
-        moves=bool(problem.schedule),
-    )
-    ((cost, _),) = search.judge_sound(genome, wav_samples(said.wav))
-    return assess(said), cost
+@dataclass
+class Takes:
+    """What Praat has said of one copy, and the record of the searches that led there."""
+
+    assess: Assess
+    settings: FitSettings
+    duration: float
+    rank: Callable[[FitResult, float], float] = lambda _, cost: cost
+    """Of a result and its cost in the search. The lowest is delivered."""
+    history: list[Step] = field(default_factory=list)
+    syntheses: int = 0
+    _said: list[tuple[float, FitResult]] = field(default_factory=list)
+
+    def evolve(self, search: Search, founders: Floats, run: Runtime) -> Evolved:
+        found = evolve_copy(search, founders, self.settings.generations, run)
+        self.history += found.history
+        self.syntheses += found.syntheses
+        return found
+
+    @one_blas_thread
+    def confirm(self, search: Search, genome: Floats) -> tuple[FitResult, float]:
+        """Praat's sound of a genome, and its cost."""
+        problem = search.problem
+        (artword,), (speaker,) = artwords_of(problem, genome[np.newaxis], self.duration)
+        said = perform(
+            artword,
+            speaker,
+            trim=trim_of(problem),
+            seed=search.prober.seed,
+            rms=self.settings.rms,
+            moves=bool(problem.schedule),
+        )
+        ((cost, _),) = search.judge_sound(genome, wav_samples(said.wav))
+        result = self.assess(said)
+        self._said.append((self.rank(result, cost), result))
+        self.syntheses += 1
+        return result, cost
+
+    def best(self) -> FitResult:
+        _, result = min(self._said, key=lambda take: take[0])
+        return stamped(result, self.settings, self.history, self.syntheses)
+
+
+def stamped(result: FitResult, settings: object, history: Sequence[Step], syntheses: int) -> FitResult:
+    """With the record of its search."""
+    steps = tuple(Step(number, step.best, step.mean) for number, step in enumerate(history))
+    return msgspec.structs.replace(result, settings=to_plain(settings), history=steps, syntheses=syntheses)
 
 
 def _is_off_pitch(result: FitResult) -> bool:
     return not abs(12 * np.log2(result.achieved.hertz[0] / result.target.hertz[0])) <= MATCHED_SEMITONES
-
-
-def stamped(result: FitResult, settings: object, history: Iterable[Step], syntheses: int) -> FitResult:
-    """With the record of its search."""
-    steps = tuple(Step(number, step.best, step.mean) for number, step in enumerate(history))
-    return msgspec.structs.replace(result, settings=to_plain(settings), history=steps, syntheses=syntheses)
 
 
 @one_blas_thread
@@ -89,7 +114,7 @@ def find_copy(
     problem: Problem,
     assess: Assess,
     settings: FitSettings,
-    run: Run,
+    run: Runtime,
     *,
     duration: float,
     strategy: Strategy,
@@ -100,10 +125,12 @@ def find_copy(
 
     The second attempt goes on from the first and hears more of each candidate. The third starts afresh.
     """
-    takes: list[tuple[bool, float, FitResult]] = []
-    history: list[Step] = []
+
+    def rank(result: FitResult, cost: float) -> float:
+        return -np.inf if is_good(result) else cost + _OFF_PITCH * _is_off_pitch(result)
+
+    takes = Takes(assess, settings, duration, rank)
     founders: Floats = np.zeros(0)
-    syntheses = 0
     audition = min(duration, _AUDITION)
     with announce_compiling(run.progress):
         for attempt in range(strategy.attempts):
@@ -118,21 +145,19 @@ def find_copy(
                 run.progress("Guessing", 1, 1)
             else:
                 search = replace(search, seconds=max(PROBE, min(audition, 0.2)))
-            found = evolve_copy(search, founders, settings.generations, run._replace(seed=run.seed + attempt))
+            found = takes.evolve(search, founders, run._replace(seed=run.seed + attempt))
             founders, errors = found.genomes, np.array(found.errors)
             if not problem.schedule and audition > search.seconds:  # A voice can drift after a short probe.
                 errors = np.array(
                     [error for error, _ in replace(search, seconds=audition).evaluate(founders)]
                 )
-                syntheses += len(founders)
-            history, syntheses = history + found.history, syntheses + found.syntheses
+                takes.syntheses += len(founders)
             for count, index in enumerate(np.argsort(errors, kind="stable")[: strategy.confirmations]):
                 run.progress("Confirming in Praat", count, strategy.confirmations)
-                result, cost = confirmed(search, founders[index], assess, settings, duration=duration)
-                takes.append((not is_good(result), cost + _OFF_PITCH * _is_off_pitch(result), result))
+                result, cost = takes.confirm(search, founders[index])
                 if is_good(result) or (cost < _NEAR * errors[index] and count):
                     break
             run.progress("Confirming in Praat", strategy.confirmations, strategy.confirmations)
-            if not all(take[0] for take in takes):
+            if is_good(result):
                 break
-    return stamped(min(takes, key=lambda take: take[:2])[2], settings, history, syntheses + len(takes))
+    return takes.best()

@@ -13,7 +13,7 @@ from evosynth.copysynth import defaults
 from evosynth.copysynth.continuum_settings import ContinuumSettings, Method, checked_design
 from evosynth.copysynth.courses import Course
 from evosynth.copysynth.moving_steps import MovingSteps
-from evosynth.copysynth.settings import Run, SearchOptions
+from evosynth.copysynth.settings import Runtime, SearchOptions
 from evosynth.copysynth.steady_steps import SteadySteps
 from evosynth.copysynth.vowels import VowelLike, find_vowel, opened
 from evosynth.results.carrier import Carrier
@@ -63,7 +63,7 @@ def continuum(
     settings = ContinuumSettings.of(
         options, steps=steps, space=space, f0=f0, duration=duration, ceiling=ceiling
     )
-    run, cues = Run.of(options), {"vary": vary, "hold": hold, "cross": cross, "levels": levels}
+    run, cues = Runtime.of(options), {"vary": vary, "hold": hold, "cross": cross, "levels": levels}
     plan = ContinuumPlan.between(
         first, last, settings, seed=run.seed, method=method, cues=cues, carrier=carrier, start=start, end=end
     )
@@ -130,7 +130,7 @@ class ContinuumPlan:
             | ({"carrier": self.carrier.identity} if self.carrier else {})
         )
 
-    def carry_out(self, run: Run) -> Continuum:
+    def carry_out(self, run: Runtime) -> Continuum:
         plan = self.steps
         with announce_compiling(run.progress):
             steps = tuple(plan.carry_out(run))

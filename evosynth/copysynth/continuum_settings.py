@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from evosynth.common.errors import EvosynthError, require_between
 from evosynth.copysynth import defaults
 from evosynth.copysynth.settings import FitSettings
-from evosynth.results.continuum import CUES, Design, Space
+from evosynth.results.continuum import CUES, CueDesign, Space
 from evosynth.results.sets import LEVEL, MAX_STEPS
 
 Method = Literal["fit", "glide", "copy"]
@@ -43,7 +43,7 @@ def checked_design(
     hold: Mapping[str, str] | None,
     cross: str | None,
     levels: int | None,
-) -> Design:
+) -> CueDesign:
     """For a continuum that moves. By default every cue varies that is neither held nor crossed."""
     held = {}
     for name, place in (hold or {}).items():
@@ -73,4 +73,4 @@ def checked_design(
     if crossed:
         require_between("The number of levels", levels, 2, MAX_STEPS)
         require_between("The number of steps in the whole grid", levels * settings.steps, 4, MAX_STEPS)
-    return Design(varied=varied, crossed=crossed, levels=levels, held=held)
+    return CueDesign(varied=varied, crossed=crossed, levels=levels, held=held)

@@ -1,8 +1,9 @@
 """From a recorded syllable, word or sentence to one Artword that Praat speaks."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -12,19 +13,20 @@ import numpy as np
 from evosynth.analysis.audio import Recording
 from evosynth.common.compiling import announce_compiling
 from evosynth.common.records import to_json
-from evosynth.common.types import AnyPath, Floats, Integers
+from evosynth.common.types import AnyPath, Floats
 from evosynth.common.workers import parallel_map
 from evosynth.copysynth import defaults
 from evosynth.copysynth.checkpoint import Checkpoint, Piece
-from evosynth.copysynth.confirming import confirmed, evolve_copy, one_blas_thread, stamped
+from evosynth.copysynth.confirming import Takes, evolve_copy, one_blas_thread
 from evosynth.copysynth.features import BANDS, FORMANTS, NOISE, PITCH
 from evosynth.copysynth.flaws import speech_result
 from evosynth.copysynth.inversion import first_guess
+from evosynth.copysynth.pieces import LEAD, cut_into_pieces
 from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import Problem, Schedule
 from evosynth.copysynth.sampling import far_apart
 from evosynth.copysynth.search import Search, Strategy
-from evosynth.copysynth.settings import CopySettings, FitSettings, Run, SearchOptions
+from evosynth.copysynth.settings import CopySettings, FitSettings, Runtime, SearchOptions
 from evosynth.copysynth.tailoring import steady_problem, tailored, with_opening
 from evosynth.copysynth.template import Template
 from evosynth.copysynth.trajectory import KNOT_STEP
@@ -36,9 +38,6 @@ from evosynth.voice.speakers import Speaker
 STRATEGY: Strategy = Strategy(
     elite=4, patience=5, progress=0.015, steps=1, mutation=0.35, damping=(4.0, 150.0)
 )
-_PIECE = (0.9, 1.8)  # the shortest and longest seconds that are searched together
-_OVERLAP = 4  # knots that a piece has beyond its ends
-_LEAD = 2  # knots before the sound starts, since the walls trail the muscles
 _TELLING = 5
 _STAGE = "Copying"
 
@@ -78,7 +77,7 @@ def copy(
     }
     utterance = find_utterance(recording, **where)  # type: ignore[arg-type]
     return copy_utterance(
-        utterance, settings, Run.of(options), None if checkpoint is None else Path(checkpoint)
+        utterance, settings, Runtime.of(options), None if checkpoint is None else Path(checkpoint)
     )
 
 
@@ -102,13 +101,13 @@ def vowel_frames(template: Template, count: int = _TELLING) -> Template:
     return replace(vowels, vocalic=np.ones(len(vowels)))
 
 
-def speaker_for_speech(vowels: Template, settings: FitSettings, run: Run) -> Speaker:
+def speaker_for_speech(vowels: Template, settings: FitSettings, run: Runtime) -> Speaker:
     """The speaker that the settings name, or else one tailored to `vowel_frames`."""
     return tailored(steady_problem(vowels, settings, defaults.SPEECH_BODY_WEIGHTS), settings, run)
 
 
 @one_blas_thread
-def _whole_problem(utterance: Utterance, speaker: Speaker, settings: CopySettings, seed: int) -> Problem:
+def speech_problem(utterance: Utterance, speaker: Speaker, settings: CopySettings, seed: int) -> Problem:
     """With tube lengths that suit the vowels, and at the level that a soft breath gives them."""
     template, rng = utterance.template, np.random.default_rng(seed)
     settings = msgspec.structs.replace(settings, speaker=speaker)
@@ -116,7 +115,7 @@ def _whole_problem(utterance: Utterance, speaker: Speaker, settings: CopySetting
     vowels = with_opening(vowels, np.arange(len(vowels.template)), rng)
     best = first_guess(vowels, 4, rng)[0]
     gain = float(np.mean(vowels.expected(best).gain))
-    knots = KNOT_STEP * np.arange(-_LEAD, np.ceil(utterance.audio.duration / KNOT_STEP))
+    knots = KNOT_STEP * np.arange(-LEAD, np.ceil(utterance.audio.duration / KNOT_STEP))
     return replace(
         vowels.around(best),
         template=template.louder(gain),
@@ -126,22 +125,6 @@ def _whole_problem(utterance: Utterance, speaker: Speaker, settings: CopySetting
     )
 
 
-def _cuts(problem: Problem) -> Integers:
-    """The knots at which pieces begin, and the number of knots. They lie where the speech is quietest."""
-    assert problem.schedule is not None
-    knots, template = problem.schedule.knots, problem.template
-    excess = np.maximum(template.features[:, BANDS] - template.floor, 0).mean(axis=1)
-    loudness = np.convolve(np.interp(knots + KNOT_STEP, problem.schedule.frames, excess), [1, 2, 1], "same")
-    shortest, longest = (round(seconds / KNOT_STEP) for seconds in _PIECE)
-    cuts = [0]
-    while len(knots) - cuts[-1] > max(longest, 2 * shortest):
-        first = cuts[-1] + shortest
-        cuts.append(
-            first + int(loudness[first : min(cuts[-1] + longest, len(knots) - shortest) + 1].argmin())
-        )
-    return np.array([*cuts, len(knots)])
-
-
 @dataclass(frozen=True)
 class _Task:
     number: int
@@ -149,18 +132,7 @@ class _Task:
     kept: slice  # of its knots
     settings: CopySettings
     strategy: Strategy
-    run: Run
-
-
-def _part(problem: Problem, first: int, last: int) -> tuple[Problem, slice]:
-    """The problem of knots `first` to `last` and a few around them, and where those lie in it."""
-    assert problem.schedule is not None
-    frames, knots, _, duration = problem.schedule
-    low, high = max(first - _OVERLAP, 0), min(last + _OVERLAP, len(knots))
-    origin, end = knots[low] + _LEAD * KNOT_STEP, duration if high == len(knots) else knots[high - 1]
-    own = np.flatnonzero((frames > origin) & (frames < end))
-    schedule = Schedule(frames[own] - origin, knots[low:high] - origin, np.arange(high - low), end - origin)
-    return replace(problem, template=problem.template[own], schedule=schedule), slice(first - low, last - low)
+    run: Runtime
 
 
 @one_blas_thread
@@ -176,7 +148,7 @@ def _copy_piece(task: _Task) -> Piece:
 def copy_utterance(
     utterance: Utterance,
     settings: CopySettings,
-    run: Run,
+    run: Runtime,
     checkpoint: Path | None = None,
     strategy: Strategy = STRATEGY,
 ) -> FitResult:
@@ -186,47 +158,36 @@ def copy_utterance(
         speaker = done.speaker or done.add_speaker(
             speaker_for_speech(vowel_frames(utterance.template), settings, run)
         )
-        problem = _whole_problem(utterance, speaker, settings, run.seed)
-        spans = list(pairwise(_cuts(problem).tolist()))
-        missing = [number for number in range(len(spans)) if number not in done.pieces]
-        inner = run if len(missing) == 1 else Run(run.seed)
-        tasks = (
-            _Task(number, *_part(problem, *spans[number]), settings, strategy, inner) for number in missing
-        )
-        run.progress(_STAGE, len(done.pieces), len(spans))
+        problem = speech_problem(utterance, speaker, settings, run.seed)
+        parts = cut_into_pieces(problem)
+        missing = [number for number in range(len(parts)) if number not in done.pieces]
+        inner = run if len(missing) == 1 else Runtime(run.seed)
+        tasks = (_Task(number, *parts[number], settings, strategy, inner) for number in missing)
+        run.progress(_STAGE, len(done.pieces), len(parts))
         for piece in parallel_map(
             _copy_piece, tasks, jobs=max(min(run.jobs, len(missing)), 1), ordered=False
         ):
             done.add_piece(piece)
-            run.progress(_STAGE, len(done.pieces), len(spans))
+            run.progress(_STAGE, len(done.pieces), len(parts))
 
-    pieces = [done.pieces[number] for number in range(len(spans))]
+    pieces = [done.pieces[number] for number in range(len(parts))]
     # Praat's noise is not the engine's, and only a short sound can be chosen for how that falls.
-    count = strategy.confirmations if len(spans) == 1 else 1
+    count = strategy.confirmations if len(parts) == 1 else 1
     genomes: Floats = problem.genomes(np.concatenate([piece.knots for piece in pieces], axis=1)[:count])
     search = Search(problem, Prober(settings.engine, run.seed, 1), strategy)
-    takes: list[tuple[FitResult, float]] = []
-    for genome in untangled(problem, genomes):
-        run.progress("Speaking in Praat", len(takes), count)
-        takes.append(_confirmed(search, genome, utterance, settings))
+    takes = Takes(partial(speech_result, utterance=utterance), settings, utterance.audio.duration)
+    takes.history, takes.syntheses = _mean_history(pieces), sum(piece.syntheses for piece in pieces)
+    for number, genome in enumerate(untangled(problem, genomes)):
+        run.progress("Speaking in Praat", number, count)
+        takes.confirm(search, genome)
     run.progress("Speaking in Praat", count, count)
-    longest = max(len(piece.history) for piece in pieces)
-    rows = [
-        [piece.history[min(number, len(piece.history) - 1)] for piece in pieces] for number in range(longest)
-    ]
-    history = [Step(0, *np.mean([(step.best, step.mean) for step in row], axis=0).tolist()) for row in rows]
-    syntheses = count + sum(piece.syntheses for piece in pieces)
-    return stamped(min(takes, key=lambda take: take[1])[0], settings, history, syntheses)
+    return takes.best()
 
 
-@one_blas_thread
-def _confirmed(
-    search: Search, genome: Floats, utterance: Utterance, settings: CopySettings
-) -> tuple[FitResult, float]:
-    return confirmed(
-        search,
-        genome,
-        lambda said: speech_result(said, utterance),
-        settings,
-        duration=utterance.audio.duration,
+def _mean_history(pieces: Sequence[Piece]) -> list[Step]:
+    """A piece that ended early counts with its last generation."""
+    rows = (
+        [piece.history[min(number, len(piece.history) - 1)] for piece in pieces]
+        for number in range(max(len(piece.history) for piece in pieces))
     )
+    return [Step(0, *np.mean([(step.best, step.mean) for step in row], axis=0).tolist()) for row in rows]

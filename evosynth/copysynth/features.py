@@ -89,7 +89,7 @@ def _smoothed(spectra: NDArray[np.complexfloating], widths: Floats, bins: int) -
     return envelopes
 
 
-@numba.njit(fastmath=True, error_model="numpy")
+@numba.njit(fastmath=True, forceinline=True, error_model="numpy")
 def _correlation(early: Floats, late: Floats) -> float:
     product = early_power = late_power = np.float32(0)
     for k in range(len(early)):
@@ -99,7 +99,7 @@ def _correlation(early: Floats, late: Floats) -> float:
     return float(product / (math.sqrt(early_power) * math.sqrt(late_power) + 1e-20))
 
 
-@numba.njit(error_model="numpy")
+@numba.njit(forceinline=True, error_model="numpy")
 def _period(around: Floats, expected: float, scores: Floats) -> tuple[float, float, float]:
     """At the middle of `around`: the best period near the expected, its correlation, and a rival's lead."""
     shortest, longest = max(int(expected / _PITCH_SPAN), 2), min(int(expected * _PITCH_SPAN), _LONGEST_PERIOD)
@@ -122,7 +122,7 @@ def _period(around: Floats, expected: float, scores: Floats) -> tuple[float, flo
     return period, strength, rival - max(best, 0.0)
 
 
-@numba.njit(fastmath=True, error_model="numpy")
+@numba.njit(fastmath=True, forceinline=True, error_model="numpy")
 def _first_harmonics(around: Floats, period: float) -> float:
     """H1 − H2 in a Hann window of four periods."""
     size = int(4 * period)

@@ -10,7 +10,7 @@ import numpy as np
 from evosynth.copysynth import defaults
 from evosynth.copysynth.confirming import find_copy
 from evosynth.copysynth.search import Strategy
-from evosynth.copysynth.settings import FitSettings, Run, SearchOptions
+from evosynth.copysynth.settings import FitSettings, Runtime, SearchOptions
 from evosynth.copysynth.tailoring import steady_problem
 from evosynth.copysynth.target import MeasureOptions, Target, TargetLike, find_target, measure_options
 from evosynth.copysynth.template import steady_template
@@ -49,10 +49,12 @@ def fit(
     searching: dict[str, Any] = dict(options)
     measuring = measure_options(searching)
     settings = FitSettings.of(searching, duration=duration, articulations=articulations)
-    return fit_target(find_target(target, label=label, **measuring), settings, Run.of(options))
+    return fit_target(find_target(target, label=label, **measuring), settings, Runtime.of(options))
 
 
-def fit_target(target: Target, settings: FitSettings, run: Run, strategy: Strategy = STRATEGY) -> FitResult:
+def fit_target(
+    target: Target, settings: FitSettings, run: Runtime, strategy: Strategy = STRATEGY
+) -> FitResult:
     """`fit`, for a target and settings that are already checked."""
     target = target.as_asked(settings.duration, settings.ceiling)
     is_lone = target.is_recorded and not settings.chosen_speaker

@@ -54,11 +54,9 @@ def speech_result(said: Performance, utterance: Utterance) -> FitResult:
     share = sum(flaw.end - flaw.start for flaw in flaws) / said.duration
     faults = [f"{share:.0%} of it was copied badly"] * (share > MATCHED_SHARE)
 
-    counted = voiced & is_loud
+    counted, ceiling = voiced & is_loud, min(target.ceiling, utterance.audio.rate / 2)
     wanted, heard = (
-        np.column_stack(
-            [pitch, np.where(counted[:, np.newaxis], _formants(audio, frames, target.ceiling), np.nan)]
-        )
+        np.column_stack([pitch, np.where(counted[:, np.newaxis], _formants(audio, frames, ceiling), np.nan)])
         for audio, pitch in ((utterance.audio, utterance.f0), (sound, f0))
     )
     is_middle = np.abs(frames - said.duration / 2) <= said.duration / 4
@@ -74,7 +72,7 @@ def speech_result(said: Performance, utterance: Utterance) -> FitResult:
         target=middles[0],
         achieved=middles[1],
         error=None,
-        ceiling=target.ceiling,
+        ceiling=ceiling,
         likeness=verdict.compared(
             original[usual], copy[usual], likeness.voice_quality(utterance.audio), sound
         ),
@@ -92,7 +90,7 @@ def speech_result(said: Performance, utterance: Utterance) -> FitResult:
 
 
 def _formants(audio: Audio, frames: Floats, ceiling: float) -> Floats:
-    track = formant_track(audio, ceiling=min(ceiling, audio.rate / 2), step=FRAME_STEP)
+    track = formant_track(audio, ceiling=ceiling, step=FRAME_STEP)
     return resampled(audio.start + frames, track.times, track.frequencies[:, :3])
 
 

@@ -32,10 +32,10 @@ class Prediction(NamedTuple):
     doubt: Floats  # (...) the log of the expected error in decibels, which is high where the voice is erratic
 
 
-def network_inputs(states: Floats, tract: Tract, folds: Floats, size: Floats, earlier: Integers) -> Floats:
+def network_inputs(states: Floats, tract: Tract, folds: Floats, size: Floats, neighbours: Integers) -> Floats:
     """(..., frames, inputs) for (..., frames, 11) states. The first are the tube's own levels.
 
-    `folds` (..., 7) and `size` broadcast against the frames, and `earlier` is that of a `Timeline`.
+    `folds` (..., 7) and `size` broadcast against the frames, and `neighbours` is that of a `Timeline`.
     """
     batch = states.shape[:-1]
     size, lengths = np.broadcast_to(size, batch), np.broadcast_to(tract.lengths, tract.widths.shape)
@@ -56,7 +56,7 @@ def network_inputs(states: Floats, tract: Tract, folds: Floats, size: Floats, ea
         folds + states[..., [TENSION]] * _TENSED,
         np.log(states[..., [BREATH]] + 0.1),
         airflow,
-        *(airflow[..., frames, :] - airflow for frames in earlier),
+        *(airflow[..., frames, :] - airflow for frames in neighbours),
     ]
     return np.concatenate(parts, axis=-1, dtype=np.float32)
 

@@ -15,7 +15,7 @@ from evosynth.copysynth.features import FORMANTS
 from evosynth.copysynth.fit import FitOptions
 from evosynth.copysynth.sampling import MOST_VOWELS, far_apart
 from evosynth.copysynth.search import Strategy
-from evosynth.copysynth.settings import GlideSettings, Run, SearchOptions
+from evosynth.copysynth.settings import GlideSettings, Runtime, SearchOptions
 from evosynth.copysynth.tailoring import steady_problem, tailored, with_opening
 from evosynth.copysynth.target import measure_options
 from evosynth.copysynth.tracking import moving_result
@@ -53,7 +53,7 @@ def glide(
     measuring = measure_options(searching)
     settings = GlideSettings.of(searching, duration=duration, via_points=via_points, smoothness=smoothness)
     return fit_contour(
-        recorded_contour(recording, settings, label=label, **measuring), settings, Run.of(options)
+        recorded_contour(recording, settings, label=label, **measuring), settings, Runtime.of(options)
     )
 
 
@@ -84,11 +84,11 @@ def glide_through(
     timing = {"hold": hold, "transition": transition, "duration": duration}
     settings = GlideSettings.of(options, f0=f0, ceiling=ceiling, smoothness=smoothness, **timing)
     contour = contour_through([vowel.target for vowel in find_vowels(vowels)], settings)
-    return fit_contour(contour, settings, Run.of(options))
+    return fit_contour(contour, settings, Runtime.of(options))
 
 
 def fit_contour(
-    contour: Contour, settings: GlideSettings, run: Run, strategy: Strategy = STRATEGY
+    contour: Contour, settings: GlideSettings, run: Runtime, strategy: Strategy = STRATEGY
 ) -> FitResult:
     """`glide`, for a contour and settings that are already checked."""
     template = contour.template()

@@ -54,7 +54,7 @@ def _with_other_voices(problem: Problem, genomes: Floats, rng: np.random.Generat
     others[:, 0, TENSION] += rng.normal(
         0, 0.4 if problem.speaker and problem.speaker.is_stock else 0.15, count
     )
-    return np.vstack([genomes[: len(genomes) - count], problem.genomes(others, shared[0])])
+    return np.vstack([genomes[: len(genomes) - count], problem.genomes(others, shared[np.arange(count) % 3])])
 
 
 def _bodies(problem: Problem, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

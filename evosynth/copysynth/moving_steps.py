@@ -21,12 +21,12 @@ from evosynth.copysynth.gestures import Gestures
 from evosynth.copysynth.glide import STRATEGY as VOWEL_STRATEGY
 from evosynth.copysynth.refining import LOST, Stepper, genome_of, refined, shortfall
 from evosynth.copysynth.sampling import far_apart
-from evosynth.copysynth.settings import FitSettings, GlideSettings, Run
+from evosynth.copysynth.settings import FitSettings, GlideSettings, Runtime
 from evosynth.copysynth.speaking import perform
 from evosynth.copysynth.tailoring import steady_problem, tailored
 from evosynth.copysynth.template import Template
 from evosynth.copysynth.trajectory import LAG, resampled
-from evosynth.results.continuum import Design, Shares, course_in_bark, progress_along
+from evosynth.results.continuum import CueDesign, Shares, course_in_bark, progress_along
 from evosynth.results.result import FitResult
 from evosynth.voice.speakers import Speaker
 
@@ -98,7 +98,7 @@ def _from_kin(
     )
 
 
-def _corner(blend: Blend, earlier: Sequence[_Found], run: Run) -> FitResult:
+def _corner(blend: Blend, earlier: Sequence[_Found], run: Runtime) -> FitResult:
     """A fresh search is kept only if it beats going on from what is already there."""
     side = round(blend.shares.spectrum)
     twins = [each for each in earlier if each.blend.shares.spectrum == blend.shares.spectrum]
@@ -108,7 +108,7 @@ def _corner(blend: Blend, earlier: Sequence[_Found], run: Run) -> FitResult:
     takes = [_from_kin(blend, kin, run.seed)] if kin else []
     is_at_home = bool(twins) or (own is not None and own.moves and own.speaker == blend.settings.speaker)
     if not is_at_home or _is_broken(takes[0]):
-        takes.append(blend.searched(Run(run.seed, run.jobs)))
+        takes.append(blend.searched(Runtime(run.seed, run.jobs)))
     return takes[int(np.argmin([_cost(take) + _KINSHIP * number for number, take in enumerate(takes)]))]
 
 
@@ -178,11 +178,11 @@ class MovingSteps:
     ends: tuple[Course, Course]
     path: Floats
     settings: ContinuumSettings
-    design: Design
+    design: CueDesign
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def between(cls, first: Course, last: Course, settings: ContinuumSettings, design: Design) -> Self:
+    def between(cls, first: Course, last: Course, settings: ContinuumSettings, design: CueDesign) -> Self:
         if settings.space != "bark":
             raise EvosynthError("Steps in the muscles lie only between steady vowels, so leave out --space.")
         if (
@@ -202,7 +202,7 @@ class MovingSteps:
     def request(self) -> dict[str, object]:
         return {"ends": [end.identity for end in self.ends], "settings": self.settings, "design": self.design}
 
-    def carry_out(self, run: Run) -> list[FitResult]:
+    def carry_out(self, run: Runtime) -> list[FitResult]:
         cells = self.design.shares(self.settings.steps)
         # Steps that differ only in duration share one search.
         shares_searches = len({cell._replace(duration=0) for cell in cells}) < len(cells)
@@ -228,7 +228,7 @@ class MovingSteps:
         common["speaker"] = speaker or self.settings.speaker
         return Blend(self.ends, self.path, shares, GlideSettings(**common))
 
-    def _speaker(self, run: Run) -> Speaker:
+    def _speaker(self, run: Runtime) -> Speaker:
         """That of two copies which have one, or else one tailored to both ends."""
         settings, own = self.settings, {end.result and end.result.speaker for end in self.ends}
         if speaker := settings.chosen_speaker or (own.pop() if len(own) == 1 and not settings.f0 else None):

@@ -150,10 +150,10 @@ class Problem:
         """What the forward model expects. Its formants are the tube's resonances."""
         tract, size = self.tracts(states, shared)
         folds = body.fold_traits(self.speaker) if self.speaker else shared[..., np.newaxis, body.FOLDS]
-        features, doubt = predict(network_inputs(states, tract, folds, size, self.timeline.earlier))
+        features, doubt = predict(network_inputs(states, tract, folds, size, self.timeline.neighbours))
         features[..., FORMANTS] = 0.0
         if self.has_formants:
-            features[..., FORMANTS] = hz_to_semitones(tube_resonances(tract.widths, tract.lengths)[..., :3])
+            features[..., FORMANTS] = hz_to_semitones(tube_resonances(tract.widths, tract.lengths))
         unsteadiness = np.logaddexp(0, 3 * (doubt - _SURE)) / 3
         step_length = SPEED_OF_SOUND / (RATE * self.oversampling)
         resonances = features[..., FORMANTS].copy()

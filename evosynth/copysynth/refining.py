@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from evosynth.common.types import Floats
 from evosynth.common.workers import parallel_map
-from evosynth.copysynth.confirming import Assess, confirmed, evolve_copy, one_blas_thread, stamped
+from evosynth.copysynth.confirming import Assess, Takes, one_blas_thread
 from evosynth.copysynth.controls import TRACT, genes_to_controls
 from evosynth.copysynth.descent import descend
 from evosynth.copysynth.features import FORMANTS, PITCH
@@ -18,9 +18,9 @@ from evosynth.copysynth.inversion import first_guess
 from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import OPENING, TRAITS, Problem
 from evosynth.copysynth.search import Search, Strategy
-from evosynth.copysynth.settings import FitSettings, Run
+from evosynth.copysynth.settings import FitSettings, Runtime
 from evosynth.copysynth.trajectory import resampled
-from evosynth.results.result import FitResult, Step
+from evosynth.results.result import FitResult
 
 _Task = TypeVar("_Task")
 _STAGE = "Fitting the steps"
@@ -93,9 +93,10 @@ def refined(
     strategy: Strategy,
 ) -> FitResult:
     """Evolve from `hints`, if any, until Praat's sound has a `miss` of at most 1, or the attempts run out."""
-    takes: list[tuple[float, FitResult]] = []
-    history: list[Step] = []
-    syntheses, aimed, founders = 0, problem, np.array(hints)
+    takes = Takes(
+        assess, settings, duration, lambda result, _: float(np.nan_to_num(miss(result), nan=np.inf))
+    )
+    aimed, founders = problem, np.array(hints)
     for attempt in range(strategy.attempts):
         if not len(founders):
             guesses = first_guess(problem, strategy.children, np.random.default_rng([seed, attempt]))
@@ -104,27 +105,25 @@ def refined(
             founders = _adapted(Search(problem, Prober(settings.engine, seed, 1), strategy), founders)
         aimed = aimed.around(founders[0])
         search = Search(aimed, Prober(settings.engine, seed, 1), strategy)
-        found = evolve_copy(search, aimed.feasible(founders), settings.generations, Run(seed + attempt))
-        history, syntheses, founders = history + found.history, syntheses + found.syntheses, found.genomes
+        founders = takes.evolve(search, aimed.feasible(founders), Runtime(seed + attempt)).genomes
         for genome in founders[: strategy.confirmations]:
-            result, _ = confirmed(search, genome, assess, settings, duration=duration)
-            takes.append((float(np.nan_to_num(miss(result), nan=np.inf)), result))
-            if takes[-1][0] < LOST:
+            result, _ = takes.confirm(search, genome)
+            if (missed := miss(result)) < LOST:
                 break
-        if takes[-1][0] <= 1 or not settings.generations:
+        if missed <= 1 or not settings.generations:
             break
-        if takes[-1][0] < LOST:
+        if missed < LOST:
             aimed = _corrected(aimed, result)
         elif attempt:
             founders = founders[:0]
-    return stamped(min(takes, key=lambda take: take[0])[1], settings, history, syntheses + len(takes))
+    return takes.best()
 
 
 @dataclass
 class Stepper:
     """Finds steps side by side, and counts them for the progress bar."""
 
-    run: Run
+    run: Runtime
     count: int
     done: int = 0
 

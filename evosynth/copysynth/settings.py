@@ -45,7 +45,7 @@ class SearchOptions(TypedDict, total=False):
     progress: Progress
 
 
-class Run(NamedTuple):
+class Runtime(NamedTuple):
     """What a search needs besides its settings. Only the seed changes the result."""
 
     seed: int = defaults.SEED
@@ -76,11 +76,11 @@ class FitSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
 
     @classmethod
     def of(cls, options: Mapping[str, Any], **named: Any) -> Self:
-        """From a public function's keywords, less those of `Run`. A speaker's file is read now."""
+        """From a public function's keywords, less those of `Runtime`. A speaker's file is read now."""
         given = {name: value for name, value in (dict(options) | named).items() if value is not None}
-        if unknown := given.keys() - {*cls.__struct_fields__, *Run._fields}:
+        if unknown := given.keys() - {*cls.__struct_fields__, *Runtime._fields}:
             raise EvosynthError(f"There is no option {min(unknown)}.")
-        given = {name: value for name, value in given.items() if name not in Run._fields}
+        given = {name: value for name, value in given.items() if name not in Runtime._fields}
         if "speaker" in given and str(given["speaker"]).lower() not in (defaults.SPEAKER, *SPEAKERS):
             given["speaker"] = find_speaker(given["speaker"], choices="auto, male, female or child")
         # 5000 from Python and 5000.0 from the command line are the same setting.

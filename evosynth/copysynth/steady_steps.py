@@ -16,14 +16,14 @@ from evosynth.copysynth.features import BANDS, FORMANTS, PITCH, hz_to_semitones
 from evosynth.copysynth.morphing import between, between_in_bark, morphed
 from evosynth.copysynth.refining import LOST, Stepper, genome_of, refined
 from evosynth.copysynth.search import Strategy
-from evosynth.copysynth.settings import Run
+from evosynth.copysynth.settings import Runtime
 from evosynth.copysynth.tailoring import steady_problem, tailored
 from evosynth.copysynth.target import Target
 from evosynth.copysynth.template import Template, steady_template
 from evosynth.copysynth.verdict import steady_result
 from evosynth.copysynth.vowels import Source
 from evosynth.evolution.limits import Limits
-from evosynth.results.continuum import Design, Shares
+from evosynth.results.continuum import CueDesign, Shares
 from evosynth.results.result import FitResult
 from evosynth.voice.muscles import settings_to_genes
 from evosynth.voice.resonances import tube_resonances
@@ -102,7 +102,7 @@ class SteadySteps:
     """Two fits of one speaker, whose own muscles the steps lie between."""
     settings: ContinuumSettings
     notes: tuple[str, ...]
-    design = Design()
+    design = CueDesign()
 
     @classmethod
     def between(cls, first: Source, last: Source, settings: ContinuumSettings) -> Self:
@@ -147,7 +147,7 @@ class SteadySteps:
             "settings": self.settings,
         }
 
-    def carry_out(self, run: Run) -> list[FitResult]:
+    def carry_out(self, run: Runtime) -> list[FitResult]:
         settings, (one, other) = self.settings, self.ends
         steps = self._along_line(one.hertz, other.hertz, ())
         line = Template.joined([steps[index].template for index in (0, len(steps) // 2, -1)])
@@ -195,4 +195,4 @@ class SteadySteps:
 
     def _between_muscles(self, ends: tuple[FitResult, FitResult]) -> list[_Step]:
         shapes = np.array([_shape(ends, share) for share in np.linspace(0, 1, self.settings.steps)])
-        return self._steps(tube_resonances(*genes_to_tract(shapes, ends[0].speaker)[:2])[:, :3], None, ends)
+        return self._steps(tube_resonances(*genes_to_tract(shapes, ends[0].speaker)[:2]), None, ends)

@@ -15,7 +15,7 @@ from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import OPENING, TRAITS, Problem
 from evosynth.copysynth.sampling import telling_vowels
 from evosynth.copysynth.search import Search, Strategy
-from evosynth.copysynth.settings import FitSettings, Run
+from evosynth.copysynth.settings import FitSettings, Runtime
 from evosynth.copysynth.target import Target
 from evosynth.copysynth.template import Template, steady_template
 from evosynth.voice.speakers import Speaker
@@ -38,7 +38,7 @@ def steady_problem(
     return Problem(template, settings.weights(weights), settings.limits, speaker, usual=usual, free=free)
 
 
-def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Run) -> Speaker:
+def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Runtime) -> Speaker:
     """The speaker that the settings name, or else one tailored to the targets."""
     if speaker := settings.chosen_speaker:
         return speaker
@@ -47,7 +47,7 @@ def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Run) -> S
 
 
 @one_blas_thread
-def tailored(problem: Problem, settings: FitSettings, run: Run) -> Speaker:
+def tailored(problem: Problem, settings: FitSettings, run: Runtime) -> Speaker:
     """Evolve the body of a `steady_problem` together with its postures."""
     if problem.speaker:
         return problem.speaker

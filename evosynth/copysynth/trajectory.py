@@ -24,6 +24,7 @@ _LAGS = np.full(controls.COUNT, 0.01)
 _LAGS[TRACT], _LAGS[VELUM] = LAG, 0.015
 # Eight equally likely delays of a critically damped response, as multiples of its mean.
 _DELAYS = np.array([0.20, 0.39, 0.57, 0.74, 0.95, 1.19, 1.55, 2.41])
+_CONTEXT = np.array([-0.026, -0.051, -0.089, 0.012])  # a voice takes time to start, and a frame looks ahead
 _LEAVING = 0.01  # seconds in which the muscles leave the posture of time 0, and the breath starts
 _HELD_STEP, _BREATH_STEP = 0.1, 0.005
 _ROUNDING, _ROUNDING_SHARES = np.linspace(-0.02, 0.02, 17), np.hanning(19)[1:-1] / 9
@@ -53,13 +54,13 @@ class Timeline:
     first: Integers  # (frames,) the earliest of them
     shares: Floats  # (frames, span, 11) of that knot and the next few
     knots: int
-    earlier: Integers  # (2, frames) the frames 25 and 50 ms before
+    neighbours: Integers  # (4, frames) the frames that lie `_CONTEXT` away
 
     @classmethod
     def steady(cls, count: int = 1) -> Self:
         """Separate vowels, each with one posture and one frame."""
         own = np.arange(count)
-        return cls(own, np.ones((count, 1, controls.COUNT)), count, np.array([own, own]))
+        return cls(own, np.ones((count, 1, controls.COUNT)), count, np.tile(own, (len(_CONTEXT), 1)))
 
     @classmethod
     def moving(cls, knot_times: Floats, frame_times: Floats, postures: Integers | None = None) -> Self:
@@ -73,8 +74,8 @@ class Timeline:
         shares = np.zeros((len(frame_times), span, controls.COUNT))
         frame, control = np.arange(len(frame_times))[:, None, None], np.arange(controls.COUNT)[:, None]
         np.add.at(shares, (frame, pair - first[:, None, None], control), np.array([1 - share, share]))
-        earlier = np.searchsorted(frame_times, frame_times - np.array([[0.026], [0.051]]))
-        return cls(first, shares / len(_DELAYS), count, earlier)
+        neighbours = np.searchsorted(frame_times[:-1], frame_times + _CONTEXT[:, np.newaxis])
+        return cls(first, shares / len(_DELAYS), count, neighbours)
 
     @property
     def reach(self) -> Integers:

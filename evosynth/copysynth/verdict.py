@@ -79,7 +79,7 @@ def _steady_faults(reading: Reading, target: Target, said: Performance) -> list[
             > MATCHED_NEIGHBOURS
         ):
             faults.append("the formants do not hold at neighbouring ceilings")
-        tube = tube_resonances(*genes_to_tract(said.genes, said.recipe.speaker)[:2])[:3]
+        tube = tube_resonances(*genes_to_tract(said.genes, said.recipe.speaker)[:2])
         is_oral = said.genes[muscle_index("LevatorPalatini")] > _NASAL_BELOW
         if is_oral and not is_explained(reading.formants[0], tube, np.array(reading.f0)).all():
             faults.append("a measured formant is not a resonance of the tract")

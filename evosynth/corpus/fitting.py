@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from evosynth.analysis.talkers import TalkerPrior
 from evosynth.common.errors import EvosynthError
 from evosynth.copysynth.sampling import MOST_VOWELS
-from evosynth.copysynth.settings import CopySettings, FitSettings, GlideSettings, Run
+from evosynth.copysynth.settings import CopySettings, FitSettings, GlideSettings, Runtime
 from evosynth.copysynth.target import Target
 from evosynth.corpus.plan import BatchPlan
 from evosynth.corpus.tasks import failure_reason
@@ -93,7 +93,7 @@ def _copied(task: FitTask) -> FitResult:
     from evosynth.copysynth.copy import copy_utterance
     from evosynth.copysynth.fit import fit_target
 
-    settings, run = task.settings, Run(task.plan.seed)
+    settings, run = task.settings, Runtime(task.plan.seed)
     if isinstance(settings, GlideSettings):
         return _glided(task, settings, run)
     if isinstance(settings, CopySettings):
@@ -102,7 +102,7 @@ def _copied(task: FitTask) -> FitResult:
     return fit_target(task.target, settings, run)
 
 
-def _glided(task: FitTask, settings: GlideSettings, run: Run) -> FitResult:
+def _glided(task: FitTask, settings: GlideSettings, run: Runtime) -> FitResult:
     """The vowel is tracked between the bounds that were measured, and with the same choices and prior."""
     from evosynth.copysynth.contour import recorded_contour
     from evosynth.copysynth.glide import fit_contour
@@ -132,7 +132,7 @@ def run_tailoring(task: BodyTask) -> Tailored:
     try:
         if plan.method == "copy":
             return Tailored(task.talker, _speaker_for_words(task))
-        return Tailored(task.talker, speaker_for(task.targets, plan.settings, Run(plan.seed)))
+        return Tailored(task.talker, speaker_for(task.targets, plan.settings, Runtime(plan.seed)))
     except Exception as error:
         return Tailored(task.talker, None, failure_reason(error))
 
@@ -150,4 +150,4 @@ def _speaker_for_words(task: BodyTask) -> Speaker:
     if not chosen:
         raise EvosynthError("The talker's longest tokens hold no speech.")
     frames = Template.joined([vowel_frames(each.template, MOST_VOWELS // len(chosen)) for each in chosen])
-    return speaker_for_speech(frames, task.plan.settings, Run(task.plan.seed))
+    return speaker_for_speech(frames, task.plan.settings, Runtime(task.plan.seed))

@@ -43,14 +43,14 @@ class Reach:
 
     def resonances(self, postures: Floats) -> Floats:
         """(..., 4) in hertz."""
-        return tube_resonances(*self.tracts(postures)[:2])[..., :4]
+        return tube_resonances(*self.tracts(postures)[:2], 4)
 
     def ceilings(self, postures: Floats, factor: Floats | float) -> Floats:
         """(...) formant ceilings: a factor times the frequency midway from the fifth resonance to the sixth.
 
         Under one ceiling for all, a tracker takes F1 and F2 of a high voice's back vowels for one formant.
         """
-        midway = tube_resonances(*self.tracts(postures)[:2])[..., 4:6].mean(axis=-1)
+        midway = tube_resonances(*self.tracts(postures)[:2], 6)[..., 4:].mean(axis=-1)
         return np.asarray((factor * midway).round(-1).clip(2500, 10_000))
 
     def faults(self, postures: Floats) -> Floats:

@@ -19,7 +19,7 @@ from evosynth.copysynth.fit import fit_target
 from evosynth.copysynth.probing import STEADY_TRIM
 from evosynth.copysynth.sampling import telling_vowels
 from evosynth.copysynth.search import Strategy
-from evosynth.copysynth.settings import Run, SearchOptions
+from evosynth.copysynth.settings import Runtime, SearchOptions
 from evosynth.copysynth.speaking import perform
 from evosynth.copysynth.tailoring import speaker_for, steady_problem, tailored
 from evosynth.copysynth.target import Target
@@ -39,7 +39,7 @@ _STRATEGY = Strategy(children=8, elite=2, patience=2, progress=0.1)
 """Three formants in a known body need less search than a recording's whole spectrum."""
 
 
-class Line(NamedTuple):
+class VowelToSay(NamedTuple):
     """One vowel to say."""
 
     id: str
@@ -66,7 +66,9 @@ class RenderedVowel:
 
 
 @one_blas_thread
-def _say(line: Line, anatomy: tuple[Body, TractTable], settings: RenderSettings, seed: int) -> FitResult:
+def _say(
+    line: VowelToSay, anatomy: tuple[Body, TractTable], settings: RenderSettings, seed: int
+) -> FitResult:
     """Have Praat hold a vowel's own posture."""
     (agent, table), target = anatomy, line.target.as_asked(settings.duration, settings.ceiling)
     (posture,) = table.controls_of(line.articulation[np.newaxis], agent)
@@ -76,12 +78,12 @@ def _say(line: Line, anatomy: tuple[Body, TractTable], settings: RenderSettings,
     return stamped(steady_result(said, target), settings, (), 1)
 
 
-def _fit(line: Line, settings: RenderSettings, seed: int) -> FitResult:
-    return fit_target(line.target, settings, Run(seed), _STRATEGY)
+def _fit(line: VowelToSay, settings: RenderSettings, seed: int) -> FitResult:
+    return fit_target(line.target, settings, Runtime(seed), _STRATEGY)
 
 
 def _with_new_folds(
-    speaker: Speaker, targets: Sequence[Target], settings: RenderSettings, run: Run
+    speaker: Speaker, targets: Sequence[Target], settings: RenderSettings, run: Runtime
 ) -> Speaker:
     """A body of the speaker's size, with folds that are tailored to the targets."""
     template = Template.joined([steady_template(targets[index]) for index in telling_vowels(targets)])
@@ -97,7 +99,7 @@ class Recital:
     """A checked request to say a script."""
 
     script: Script
-    lines: list[Line]
+    lines: list[VowelToSay]
     seed: int
 
     @classmethod
@@ -111,7 +113,8 @@ class Recital:
             labels = script.labels[moment] if script.labels else [""] * len(system)
             named = zip(numbered(time + VOWEL, len(system)), labels, script.targets(moment), strict=True)
             lines += [
-                Line(name, system, row, label, target) for row, (name, label, target) in enumerate(named)
+                VowelToSay(name, system, row, label, target)
+                for row, (name, label, target) in enumerate(named)
             ]
         lines[0].target.as_asked(settings.duration, None)
         return cls(script, lines, seed)
@@ -134,7 +137,7 @@ class Recital:
         stage, said = "Speaking the vowels" if self.script.has_own_muscles else "Fitting the vowels", {}
         with announce_compiling(progress):
             progress(stage, 0, len(distinct))
-            work = self._work([line.target for line in distinct.values()], Run(self.seed, jobs, progress))
+            work = self._work([line.target for line in distinct.values()], Runtime(self.seed, jobs, progress))
             results = parallel_map(work, distinct.values(), jobs=min(jobs, len(distinct)))
             for key, result in zip(distinct, results, strict=True):
                 said[key] = result
@@ -150,7 +153,7 @@ class Recital:
         script = self.script
         return script.speaker is not None and script.speaker.nearest_f0(script.pitch) != script.pitch
 
-    def _work(self, targets: Sequence[Target], run: Run) -> Callable[[Line], FitResult]:
+    def _work(self, targets: Sequence[Target], run: Runtime) -> Callable[[VowelToSay], FitResult]:
         """What says a line, with one speaker for all."""
         script, speaker = self.script, self.script.speaker
         tailoring = msgspec.structs.replace(script.settings, speaker=defaults.SPEAKER)
@@ -220,7 +223,7 @@ def render(
         "scale": scale,
         "duration": duration,
     }
-    seed, jobs, progress = Run.of(options)
+    seed, jobs, progress = Runtime.of(options)
     return Recital.of(source, RenderSettings.of(options, **named), seed=seed).carry_out(
         jobs=jobs, progress=progress
     )

@@ -155,7 +155,7 @@ def _rendering(folder: Path) -> "Rendering":
     from evosynth.copysynth.target import Target
     from evosynth.emergence.bodies import Body, TractTable
     from evosynth.emergence.prototypes import RenderSettings, Script
-    from evosynth.emergence.rendering import Line, Recital, RenderedVowel, Rendering
+    from evosynth.emergence.rendering import Recital, RenderedVowel, Rendering, VowelToSay
     from evosynth.emergence.runs import VowelSystem
 
     request, table, systems = _request(folder), _table(folder / TABLE), {}
@@ -171,7 +171,7 @@ def _rendering(folder: Path) -> "Rendering":
         table["id"], table["time"], table["vowel"].tolist(), results, strict=True
     ):
         label = labels[moments.index(time)][row] if labels else ""
-        lines.append(Line(name, systems[time], row, label, Target(result.name, result.target.hertz)))
+        lines.append(VowelToSay(name, systems[time], row, label, Target(result.name, result.target.hertz)))
     settings, anatomy = msgspec.convert(request["settings"], RenderSettings), None
     if request.get("body"):
         anatomy = (

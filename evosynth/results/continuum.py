@@ -32,7 +32,7 @@ class Shares(NamedTuple):
 CUES = Shares._fields
 
 
-class Design(msgspec.Struct, frozen=True, kw_only=True):
+class CueDesign(msgspec.Struct, frozen=True, kw_only=True):
     """What changes from step to step. The default is that of a steady continuum."""
 
     varied: tuple[str, ...] = ("spectrum",)
@@ -88,7 +88,7 @@ class Continuum(Showable):
     steps: tuple[FitResult, ...]
     request: object = field(repr=False)
     """Everything that decided it."""
-    design: Design = field(default_factory=Design)
+    design: CueDesign = field(default_factory=CueDesign)
     notes: tuple[str, ...] = ()
     """About the ends and the carrier."""
     spliced: tuple[bytes, ...] = field(default=(), repr=False)
@@ -220,7 +220,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     space: Space
     steps: int
     """At each level."""
-    design: Design = Design()
+    design: CueDesign = CueDesign()
     notes: tuple[str, ...] = ()
     is_spliced: bool = False
     request: Any

@@ -16,48 +16,69 @@ from evosynth.voice.shape import STATIONS
 from evosynth.voice.speakers import SPEED_OF_SOUND
 from evosynth.voice.tubes import TRACT_DEPTH, WALL_MASS
 
-COUNT = 8  # one vector register's worth costs no more than three
 _LIP_LOAD = 0.01  # metres of air
 _NARROWEST = 2e-4  # a closed tract is treated as nearly closed, so that a search can find its way out
 _HIGHEST = 2 * math.pi * 16000
 _BISECTIONS = 24
+_BLOCK = 32  # tracts that go through the loops together
 
 
-def tube_resonances(widths: Floats, lengths: Floats) -> Floats:
-    """The (..., 8) lowest resonances in Hz, for (..., 27) widths and lengths."""
-    areas = TRACT_DEPTH * np.maximum(widths, _NARROWEST).reshape(-1, STATIONS)
-    lengths = np.maximum(lengths, _NARROWEST).reshape(-1, STATIONS)
-    lengths[:, VELUM + 1 - FIRST_TRACT] = lengths[:, VELUM - FIRST_TRACT]
-    half_masses = lengths / (2 * areas)
-    beyond = np.concatenate([half_masses[:, 1:], _LIP_LOAD / areas[:, -1:]], axis=1)
-    links = 1 / (half_masses + beyond)
-    compliances = areas * lengths / SPEED_OF_SOUND**2
-    diagonal = links + 2 * DENSITY * (TRACT_DEPTH * lengths) ** 2 / WALL_MASS
-    diagonal[:, 1:] += links[:, :-1]
-    couplings = np.zeros_like(links)
-    couplings[:, 1:] = links[:, :-1] ** 2 / (compliances[:, :-1] * compliances[:, 1:])
-    angular = np.zeros((len(areas), COUNT))
-    _bisect(diagonal / compliances, couplings, angular, np.empty((3, COUNT)))
-    return angular.reshape(*widths.shape[:-1], COUNT) / (2 * math.pi)
+def tube_resonances(widths: Floats, lengths: Floats, count: int = 3) -> Floats:
+    """The (..., count) lowest resonances in Hz, for (..., 27) widths and lengths."""
+    sections = (np.array(each, float).reshape(-1, STATIONS) for each in (widths, lengths))
+    hertz = np.empty((widths.size // STATIONS, count))
+    _fill_resonances(*sections, hertz, np.ones((2, STATIONS, _BLOCK)), np.empty((5, _BLOCK)))
+    return hertz.reshape(*widths.shape[:-1], count)
+
+
+@numba.njit(error_model="numpy")
+def _ladder(widths: Floats, lengths: Floats, diagonal: Floats, couplings: Floats) -> None:
+    """The tridiagonal matrix whose eigenvalues are the squared resonances, in units of `_HIGHEST`."""
+    lengths[VELUM + 1 - FIRST_TRACT] = lengths[VELUM - FIRST_TRACT]
+    last_link = last_stiffness = 0.0
+    for section in range(STATIONS):
+        area, length = TRACT_DEPTH * max(widths[section], _NARROWEST), max(lengths[section], _NARROWEST)
+        beyond = _LIP_LOAD / area
+        if section + 1 < STATIONS:
+            next_area = TRACT_DEPTH * max(widths[section + 1], _NARROWEST)
+            beyond = max(lengths[section + 1], _NARROWEST) / (2 * next_area)
+        link, stiffness = (
+            1 / (length / (2 * area) + beyond),
+            (SPEED_OF_SOUND / _HIGHEST) ** 2 / (area * length),
+        )
+        walls = 2 * DENSITY * (TRACT_DEPTH * length) ** 2 / WALL_MASS
+        diagonal[section] = (link + last_link + walls) * stiffness
+        couplings[section] = last_link**2 * stiffness * last_stiffness
+        last_link, last_stiffness = link, stiffness
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _bisect(diagonal: Floats, couplings: Floats, roots: Floats, scratch: Floats) -> None:
-    """The square roots of the lowest eigenvalues of many tridiagonal matrices, by Sturm counts.
+def _fill_resonances(
+    widths: Floats, lengths: Floats, hertz: Floats, ladders: Floats, scratch: Floats
+) -> None:
+    """By bisection: the leading minors change sign once for each eigenvalue that has been passed.
 
-    LAPACK takes one matrix at a time and finds every eigenvalue, which costs several times as much.
+    LAPACK takes one matrix at a time and finds every eigenvalue, which costs many times as much.
     """
-    for row in range(len(diagonal)):
-        stride = _HIGHEST
-        for _ in range(_BISECTIONS):
-            stride /= 2
-            for k in range(COUNT):
-                scratch[0, k], scratch[1, k], scratch[2, k] = (roots[row, k] + stride) ** 2, 1.0, 0.0
-            for section in range(STATIONS):
-                own, coupling = diagonal[row, section], couplings[row, section]
-                for k in range(COUNT):
-                    pivot = own - scratch[0, k] - coupling / scratch[1, k]
-                    scratch[1, k] = pivot
-                    scratch[2, k] += pivot < 0
-            for k in range(COUNT):
-                roots[row, k] += stride * (scratch[2, k] <= k)
+    diagonals, couplings = ladders[0], ladders[1]
+    roots, tried, minors, earlier, passed = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    for first in range(0, len(widths), _BLOCK):
+        size = min(_BLOCK, len(widths) - first)
+        for k in range(size):
+            _ladder(widths[first + k], lengths[first + k], diagonals[:, k], couplings[:, k])
+        for mode in range(hertz.shape[1]):
+            roots[:], stride = 0.0, 1.0
+            for _ in range(_BISECTIONS):
+                stride /= 2
+                for k in range(size):
+                    tried[k], minors[k], earlier[k], passed[k] = (roots[k] + stride) ** 2, 1.0, 0.0, 0.0
+                for section in range(STATIONS):
+                    diagonal, coupling = diagonals[section], couplings[section]
+                    for k in range(size):
+                        minor = (diagonal[k] - tried[k]) * minors[k] - coupling[k] * earlier[k]
+                        passed[k] += (minor < 0) != (minors[k] < 0)
+                        earlier[k], minors[k] = minors[k], minor
+                for k in range(size):
+                    roots[k] += stride * (passed[k] <= mode)
+            for k in range(size):
+                hertz[first + k, mode] = roots[k] * _HIGHEST / (2 * math.pi)

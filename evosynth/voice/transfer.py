@@ -32,7 +32,7 @@ def transfer_levels(
     return np.asarray(10 * np.log10(power))
 
 
-@numba.njit(fastmath=True, error_model="numpy")
+@numba.njit(fastmath=True, forceinline=True, error_model="numpy")
 def _upstream(wave: Floats, medium: Floats, width: float, depth: float, length: float) -> None:
     """Carry pressure and flow through a section, as a mass, a spring of air and walls, and a mass."""
     width = max(width, _NARROWEST)
@@ -52,7 +52,7 @@ def _upstream(wave: Floats, medium: Floats, width: float, depth: float, length: 
         wave[0, k], wave[1, k], wave[2, k], wave[3, k] = pressure.real, pressure.imag, flow.real, flow.imag
 
 
-@numba.njit(error_model="numpy")
+@numba.njit(forceinline=True, error_model="numpy")
 def _open_end(wave: Floats, medium: Floats, area: float) -> None:
     for k in range(wave.shape[1]):
         wave[0, k], wave[1, k], wave[2, k], wave[3, k] = medium[4, k] / area, medium[5, k] / area, 1.0, 0.0

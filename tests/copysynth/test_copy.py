@@ -12,7 +12,7 @@ import evosynth
 from evosynth.analysis import likeness
 from evosynth.analysis.audio import Audio, read_audio
 from evosynth.common.shipped import shipped_folder
-from evosynth.copysynth import copy as copying
+from evosynth.copysynth import pieces
 from evosynth.copysynth.reading import wav_samples
 from evosynth.copysynth.utterance import find_utterance
 from evosynth.voice.shape import POSSIBLE_WITHIN, genes_to_tract
@@ -68,7 +68,7 @@ def test_the_genes_stay_in_range_and_the_tract_possible(copied):
 
 
 def test_a_stopped_copy_goes_on_and_gives_the_same_bytes_at_any_jobs(copied, tmp_path, monkeypatch):
-    monkeypatch.setattr(copying, "_PIECE", (0.2, 0.3))
+    monkeypatch.setattr(pieces, "_PIECE", (0.2, 0.3))
     options = {**WORD, "speaker": copied[0].speaker, "generations": 0}
     steps = []
 
