@@ -18,6 +18,7 @@ MOMENTS = np.linspace(0.1, 0.9, 17)
 AROUND = np.array([-0.012, 0.0, 0.012])
 """Seconds from a moment, over which its levels are averaged."""
 _PITCH_FLOOR, _PITCH_CEILING = 60, 500
+_SUBHARMONIC = 1.8
 
 
 class VoiceQuality(msgspec.Struct, frozen=True):
@@ -83,8 +84,11 @@ def spectral_distance(first: Floats, second: Floats) -> float:
     return float(np.std(floored[0] - floored[1]))
 
 
-def voice_quality(vowel: Audio) -> VoiceQuality:
-    """H1–H2 and tilt are medians of seven windows of four periods. HNR is Praat's, by cross-correlation."""
+def voice_quality(vowel: Audio, known_f0: float = 0.0) -> VoiceQuality:
+    """H1–H2 and tilt are medians of seven windows of four periods. HNR is Praat's, by cross-correlation.
+
+    Uneven cycles can lead Praat to a subharmonic of the `known_f0`, which is not H1.
+    """
     vowel = resampled(vowel)
     samples, sound, duration = vowel.samples, parselmouth.Sound(vowel.samples, RATE), vowel.duration
     floor = max(_PITCH_FLOOR, 3.05 / duration)  # Praat needs three periods
@@ -92,6 +96,7 @@ def voice_quality(vowel: Audio) -> VoiceQuality:
     ratios = []
     for share in np.linspace(0.25, 0.75, 7):
         if np.isfinite(f0 := pitch.get_value_at_time(share * duration)):
+            f0 *= round(known_f0 / f0) if known_f0 > _SUBHARMONIC * f0 else 1
             size = min(window_length(f0, RATE), len(samples))
             first = int(np.clip(share * len(samples) - size / 2, 0, len(samples) - size))
             spectrum = HarmonicSpectrum(samples[first : first + size], RATE, 8192)

@@ -1,6 +1,6 @@
 """Search, have Praat say the best, and try again if that falls short. Every copy is made here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -25,7 +25,8 @@ from evosynth.results.result import FitResult, Step
 Assess = Callable[[Performance], FitResult]
 """Measures what Praat said against the target, and gives the verdict."""
 
-_AUDITIONED, _AUDITION = 8, 0.35  # candidates, and the most seconds of each
+_CONFIRMING = "Confirming in Praat"
+_AUDITIONED, _AUDITION = 12, 0.35  # candidates, and the most seconds of each
 _OFF_PITCH = 10.0  # among sounds that fall short, a wrong pitch is the worst fault
 _NEAR = 1.15  # times a candidate's cost in the search, within which Praat counts as agreeing
 
@@ -123,41 +124,42 @@ def find_copy(
 ) -> FitResult:
     """The best that Praat said in a few attempts. `hints` are genomes to try beside the first guess.
 
-    The second attempt goes on from the first and hears more of each candidate. The third starts afresh.
+    Each starts afresh, since a population that has settled seldom finds anything new.
     """
 
     def rank(result: FitResult, cost: float) -> float:
         return -np.inf if is_good(result) else cost + _OFF_PITCH * _is_off_pitch(result)
 
     takes = Takes(assess, settings, duration, rank)
-    founders: Floats = np.zeros(0)
-    audition = min(duration, _AUDITION)
+    prober = Prober(settings.engine, run.seed, run.jobs)
     with announce_compiling(run.progress):
         for attempt in range(strategy.attempts):
-            if attempt % 2 == 0:
-                run.progress("Guessing", 0, 1)
-                founders = first_guess(problem, strategy.children, np.random.default_rng([run.seed, attempt]))
-                founders = np.vstack([*hints, founders])[: len(founders)]
-                search = Search(
-                    problem.around(founders[0]), Prober(settings.engine, run.seed, run.jobs), strategy
-                )
-                founders = search.problem.feasible(founders)
-                run.progress("Guessing", 1, 1)
-            else:
-                search = replace(search, seconds=max(PROBE, min(audition, 0.2)))
-            found = takes.evolve(search, founders, run._replace(seed=run.seed + attempt))
-            founders, errors = found.genomes, np.array(found.errors)
-            if not problem.schedule and audition > search.seconds:  # A voice can drift after a short probe.
-                errors = np.array(
-                    [error for error, _ in replace(search, seconds=audition).evaluate(founders)]
-                )
-                takes.syntheses += len(founders)
-            for count, index in enumerate(np.argsort(errors, kind="stable")[: strategy.confirmations]):
-                run.progress("Confirming in Praat", count, strategy.confirmations)
-                result, cost = takes.confirm(search, founders[index])
-                if is_good(result) or (cost < _NEAR * errors[index] and count):
-                    break
-            run.progress("Confirming in Praat", strategy.confirmations, strategy.confirmations)
-            if is_good(result):
+            run.progress("Guessing", 0, 1)
+            posed = problem.stricter if attempt else problem
+            founders = first_guess(posed, strategy.children, np.random.default_rng([run.seed, attempt]))
+            founders = np.vstack([*hints, founders])[: len(founders)]
+            search = Search(posed.around(founders[0]), prober, strategy)
+            run.progress("Guessing", 1, 1)
+            found = takes.evolve(
+                search, search.problem.feasible(founders), run._replace(seed=run.seed + attempt)
+            )
+            search = replace(search, problem=problem.stricter.around(founders[0]))
+            if any(map(is_good, _confirmed(takes, search, found, run))):
                 break
     return takes.best()
+
+
+def _confirmed(takes: Takes, search: Search, found: Evolved, run: Runtime) -> Iterator[FitResult]:
+    """Have Praat say the most promising in turn, until it agrees with the engine on one."""
+    errors, audition = np.array(found.errors), min(takes.duration, _AUDITION)
+    if not search.problem.schedule and audition > PROBE:  # A voice can drift after a short probe.
+        errors = np.array([error for error, _ in replace(search, seconds=audition).evaluate(found.genomes)])
+        takes.syntheses += len(errors)
+    most = search.strategy.confirmations
+    for count, index in enumerate(np.argsort(errors, kind="stable")[:most]):
+        run.progress(_CONFIRMING, count, most)
+        result, cost = takes.confirm(search, found.genomes[index])
+        run.progress(_CONFIRMING, most, most)
+        yield result
+        if cost < _NEAR * errors[index]:
+            return

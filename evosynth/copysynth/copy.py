@@ -36,7 +36,7 @@ from evosynth.results.result import FitResult, Step
 from evosynth.voice.speakers import Speaker
 
 STRATEGY: Strategy = Strategy(
-    elite=4, patience=5, progress=0.015, steps=1, mutation=0.35, damping=(4.0, 150.0)
+    elite=4, patience=4, progress=0.025, steps=1, mutation=0.35, damping=(4.0, 150.0)
 )
 _TELLING = 5
 _STAGE = "Copying"

@@ -41,6 +41,15 @@ VOWEL_WEIGHTS: Final = {
     "body": 0.15,
 }
 """Of the terms in `objective`, for a steady vowel. A cost of 1 is about 1 dB of spectral distance."""
+STRICTER: Final = {
+    "spectrum": 1.5,
+    "tolerance": 3,
+    "resonances": 3,
+    "pitch": 2,
+    "timbre": 3,
+    "steadiness": 2.5,
+}
+"""Factors on the terms that stand for the limits of `matched`, where a search gives them precedence."""
 LONE_WEIGHTS: Final = VOWEL_WEIGHTS | {"noise": 0.22, "h1_h2": 0.15}
 """Folds that serve one vowel alone can afford to follow its breathiness or creak more closely."""
 GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
@@ -59,9 +68,9 @@ SPEECH_WEIGHTS: Final = {
     "loudness": 0.9,
     "formants": 0.2,
     "pitch": 0.35,
-    "voicing": 3.0,
-    "register": 1.0,
-    "steadiness": 0.6,
+    "voicing": 4.0,
+    "register": 1.5,
+    "steadiness": 2.5,
     "possible": 3.0,
     "openness": 1.5,
     "stability": 20.0,

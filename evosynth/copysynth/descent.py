@@ -28,7 +28,6 @@ def descend(
     steps: int,
     offsets: Floats | None = None,
     damping: Floats | float = 3.0,
-    holds_shared: bool = False,
 ) -> tuple[Floats, Floats]:
     """Improve (n, unknowns) genomes. Returns them with their (n, postures) expected costs.
 
@@ -36,7 +35,7 @@ def descend(
     genome takes as much of a step as suits it.
     """
     count, postures = len(genomes), problem.timeline.knots
-    free = problem.free[: 0 if holds_shared else None]
+    free = problem.free
     offsets = np.zeros((count, 1, 1)) if offsets is None else offsets
     dampings = np.ones((count, postures)) * np.reshape(damping, (-1, 1))
     rows, costs = np.arange(count)[:, np.newaxis], dampings

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evosynth.common.types import Floats, Integers
+from evosynth.common.types import Flags, Floats, Integers
 from evosynth.copysynth import body, controls
 from evosynth.copysynth.controls import BREATH, GLOTTIS, NOSE_SHUT, TENSION, TRACT, VELUM
 from evosynth.copysynth.descent import descend
@@ -19,6 +19,7 @@ MANNERS = {
     "stop": (0.2, (-7.0, -0.5), 0.6, 0.4),
 }
 _LOOSER_FORMANTS = 0.35  # until a sound has shown how far the tracker reads from the resonances
+_ALIKE = 0.5  # most descents end in the same place, and a search needs other starts
 _SEAM = 0.3  # the cost of changing from one trajectory to another
 _BLOCK = 32  # frames whose candidates are in memory together
 
@@ -33,15 +34,28 @@ def first_guess(problem: Problem, count: int, rng: np.random.Generator) -> Float
         return _trajectories(problem, count, rng)
     if problem.speaker:
         knots, _ = _candidates(problem, np.arange(len(problem.template)), 2 * count, 8, rng)
+        if len(problem.template) == 1:
+            genomes, _ = descend(problem, problem.genomes(_unlike_first(knots)[:count]), steps=2)
+            return _with_other_voices(problem, genomes, rng)
         genomes, costs = descend(problem, problem.genomes(knots[:count]), steps=6)
     else:
         genomes, costs = _bodies(problem, count, rng)
-    genomes = genomes[np.argsort(costs.sum(axis=1), kind="stable")]
-    return (
-        _with_other_voices(problem, genomes, rng)
-        if len(problem.template) == 1 and problem.speaker
-        else genomes
-    )
+    return genomes[np.argsort(costs.sum(axis=1), kind="stable")]
+
+
+def _unlike_first(knots: Floats) -> Floats:
+    """(n, 1, 11) postures in their order, but those last that resemble an earlier one."""
+    is_repeat = resembles_earlier(knots[:, 0, :TENSION], _ALIKE)
+    return knots[np.argsort(is_repeat, kind="stable")]
+
+
+def resembles_earlier(points: Floats, within: float) -> Flags:
+    """For each of (n, k) points, whether it lies near an earlier one that is no repeat itself."""
+    is_near = np.linalg.norm(points[:, np.newaxis] - points, axis=-1) < within
+    is_repeat = np.zeros(len(points), bool)
+    for index in range(1, len(points)):
+        is_repeat[index] = (is_near[index, :index] & ~is_repeat[:index]).any()
+    return is_repeat
 
 
 def _with_other_voices(problem: Problem, genomes: Floats, rng: np.random.Generator) -> Floats:

@@ -166,7 +166,7 @@ def effort(scene: Scene) -> Floats:
 def larynx(scene: Scene) -> Floats:
     """Folds that need little tension for a talker's usual pitch leave room for their other tokens."""
     return np.asarray(
-        (scene.states[..., [GLOTTIS, TENSION]] + (0, 0.1)) * scene.template.weights[:, [PITCH]] * (0.4, 1)
+        (scene.states[..., [GLOTTIS, TENSION]] + (0, 0.3)) * scene.template.weights[:, [PITCH]] * (0.4, 1)
     )
 
 

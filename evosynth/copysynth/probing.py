@@ -1,5 +1,6 @@
 """Having an engine say candidates, and measuring what they sound like."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ from evosynth.copysynth.features import (
     hz_to_semitones,
 )
 from evosynth.copysynth.problem import OPENING, Problem
-from evosynth.copysynth.target import HIGH_VOICE
+from evosynth.copysynth.target import HIGH_VOICE, neighbouring_ceilings
 from evosynth.copysynth.template import Template
 from evosynth.copysynth.trajectory import (
     FRAME_STEP,
@@ -42,6 +43,7 @@ STEADY_TRIM, MOVING_TRIM = whole_samples(0.08), whole_samples(0.12)
 PROBE = 0.07
 """Seconds of a steady candidate that are heard."""
 _OCTAVE = 8.0  # the unsteadiness of a voice that would be heard an octave off
+_BLOCK = RATE // 10  # samples; a tenth of a second holds whole periods of the usual ceilings
 _MISSING = 12.0  # semitones by which a formant that was not found counts as off
 
 
@@ -126,14 +128,17 @@ def steady_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     # The faintest subharmonic tips a tracker over an octave, and it also passes for breathiness.
     unsteadiness += np.interp(features[:, RIVAL], (-0.06, 0.0), (0, _OCTAVE))
     features[:, FORMANTS] = template.features[own, FORMANTS] + _MISSING
-    for row in np.flatnonzero(features[:, NOISE] < VOICED_BELOW) if problem.tracks_formants else ():
-        middle = Audio(sounds[row], RATE).between(*(duration / 2 + (reach + WINDOW) * np.array([-1, 1])))
-        ceiling, missing = template.ceiling[own[row]], features[row, FORMANTS].copy()
-        found = np.fmin(_formants(middle, ceiling, max(WINDOW / 4, reach / 4))[1], missing)
-        features[row, FORMANTS] = medians = np.median(found, axis=0)
-        other = np.fmin(_formants(middle, _other_ceiling(template, ceiling), reach)[1], missing)
-        unsteadiness[row] += 2 * np.minimum(np.abs(found - medians), 3).mean()
-        unsteadiness[row] += _disagreement(np.median(other, axis=0), medians)
+    is_tracked = (features[:, NOISE] < VOICED_BELOW) & problem.tracks_formants
+    margin = max(sample_count(duration / 2 - reach - WINDOW), 0)
+    for ceiling in np.unique(template.ceiling[own[is_tracked]]):
+        rows = np.flatnonzero(is_tracked & (template.ceiling[own] == ceiling))
+        middles, missing = sounds[rows, margin : sounds.shape[1] - margin], features[rows, None, FORMANTS]
+        found = np.fmin(_formants(middles, ceiling, max(WINDOW / 4, reach / 4))[1], missing)
+        features[rows, FORMANTS] = medians = np.median(found, axis=1)
+        others = _other_ceilings(template, ceiling)[: 2 if duration < 2 * PROBE else None]
+        readings = [np.median(np.fmin(_formants(middles, each, reach)[1], missing), 1) for each in others]
+        unsteadiness[rows] += 2 * np.minimum(np.abs(found - medians[:, np.newaxis]), 3).mean(axis=(1, 2))
+        unsteadiness[rows] += _disagreement(np.array(readings), medians).max(axis=0)
     return features.reshape(-1, len(template), features.shape[-1]), unsteadiness.reshape(-1, len(template))
 
 
@@ -145,28 +150,35 @@ def moving_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
     features[..., BANDS] -= template.ripple
     features[..., FORMANTS] = missing = template.features[:, FORMANTS] + _MISSING
     unsteadiness, ceiling = np.zeros(features.shape[:-1]), template.ceiling[0]
-    for row in (
-        np.flatnonzero((features[..., NOISE] < VOICED_BELOW).any(axis=1)) if problem.tracks_formants else ()
-    ):
-        audio = Audio(sounds[row].astype(float), RATE)
-        own, other = (
-            np.fmin(resampled(times, *_formants(audio, each, step)), missing)
-            for each, step in ((ceiling, FRAME_STEP), (_other_ceiling(template, ceiling), 2 * FRAME_STEP))
-        )
-        features[row, :, FORMANTS], unsteadiness[row] = own, _disagreement(other, own)
+    rows = np.flatnonzero((features[..., NOISE] < VOICED_BELOW).any(axis=1) & problem.tracks_formants)
+
+    def read(ceiling: float, step: float) -> Floats:
+        known_times, tracks = _formants(sounds[rows], ceiling, step)
+        return np.fmin([resampled(times, known_times, track) for track in tracks], missing)
+
+    if len(rows):
+        features[rows, :, FORMANTS] = own = read(ceiling, FRAME_STEP)
+        unsteadiness[rows] = _disagreement(read(_other_ceilings(template, ceiling)[0], 2 * FRAME_STEP), own)
     return features, unsteadiness
 
 
-def _formants(audio: Audio, ceiling: float, step: float) -> tuple[Floats, Floats]:
-    """Times, and (times, 3) semitones."""
-    track = formant_track(audio, ceiling=ceiling, step=step)
-    return track.times, hz_to_semitones(track.frequencies[:, :3])
+def _formants(sounds: Floats, ceiling: float, step: float) -> tuple[Floats, Floats]:
+    """For (n, samples) sounds: times, and (n, times, 3) semitones.
+
+    Praat's tracker spends most of its time on resampling, so that is done here, with as sharp a filter.
+    """
+    padded = _BLOCK * math.ceil(sounds.shape[1] / _BLOCK + 0.2)
+    rate = 2 * ceiling
+    narrow = np.fft.irfft(np.fft.rfft(sounds.astype(float), padded), round(padded * rate / RATE))
+    narrow = narrow[:, : round(sounds.shape[1] * rate / RATE)]
+    tracks = [formant_track(Audio(row, rate), ceiling=ceiling, step=step) for row in narrow]
+    return tracks[0].times, hz_to_semitones(np.array([track.frequencies[:, :3] for track in tracks]))
 
 
-def _other_ceiling(template: Template, ceiling: float) -> float:
-    """The usual one for such a voice or, if that is the template's own, one a little below."""
+def _other_ceilings(template: Template, ceiling: float) -> list[float]:
+    """The usual one for such a voice, if it is not near the template's, and the two that a verdict checks."""
     usual = 5000.0 if np.median(template.f0) < HIGH_VOICE else 5500.0
-    return usual if abs(usual / ceiling - 1) > 0.04 else 0.94 * ceiling
+    return ([usual] if abs(usual / ceiling - 1) > 0.04 else []) + neighbouring_ceilings(ceiling)
 
 
 def _disagreement(other: Floats, own: Floats) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from evosynth.common.types import Floats, Integers
 from evosynth.copysynth import body, controls
 from evosynth.copysynth.controls import ARTICULATOR_UNITS, BREATH, TRACT
+from evosynth.copysynth.defaults import STRICTER
 from evosynth.copysynth.features import BANDS, FORMANTS, hz_to_semitones
 from evosynth.copysynth.forward import network_inputs, predict
 from evosynth.copysynth.objective import Scene, Weights, frame_costs
@@ -126,6 +127,11 @@ class Problem:
             return self.settled(shared)
         low, high = np.clip(shared[body.SIZE] + np.array([-_RESIZING, _RESIZING]), *self.size_range).tolist()
         return replace(self, size_range=(low, high))
+
+    @property
+    def stricter(self) -> Self:
+        weights = {name: weight * STRICTER.get(name, 1) for name, weight in self.weights.items()}
+        return replace(self, weights=weights)
 
     def frames_apart(self, frames: Integers) -> Self:
         """Some of the frames, each held as if it were a steady sound."""

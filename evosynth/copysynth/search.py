@@ -37,14 +37,12 @@ class Strategy(NamedTuple):
     patience: int = 4
     """Generations in which the best must gain `progress`, or the search ends."""
     progress: float = 0.03
-    steps: int = 3
+    steps: int = 2
     """Of the guided mutation."""
     selection: bool = True
     crossover: bool = True
     mutation: float = 1.0
-    foresight: float = 0.0
-    """The share of a cost that is forgiven if other postures should cure it. It lets bodies be compared."""
-    damping: tuple[float, float] = (1.0, 60.0)
+    damping: tuple[float, float] = (2.0, 150.0)
     """The range of the guided mutation's caution."""
     attempts: int = 3
     confirmations: int = 3
@@ -85,11 +83,6 @@ class Search:
         offsets[..., FORMANTS] *= is_explained(
             semitones_to_hz(features[..., FORMANTS]), semitones_to_hz(expected.resonances), template.f0
         )
-        if self.strategy.foresight:
-            ahead = descend(problem, genomes, steps=2, offsets=offsets, holds_shared=True)[1]
-            costs += self.strategy.foresight * np.minimum(
-                ahead - problem.knot_costs(problem.hearing(expected, expected.features + offsets), genomes), 0
-            )
         for row in zip(offsets, costs, strict=True):
             yield float(row[1].sum()) / len(template), Evidence(*row)
 
@@ -117,7 +110,7 @@ class Search:
             genomes, offsets = self._spliced(ranked, rng)
         # The best stretches together are a child as they are.
         unchanged = genomes[: int(not np.array_equal(genomes[0], ranked[0]))].copy()
-        genomes = self._mutated(genomes, rng)
+        genomes = self.mutated(genomes, rng)
         if strategy.steps:
             # A tracker follows a resonance unevenly between harmonics, so the steps' lengths vary.
             least, most = np.log(strategy.damping)
@@ -148,7 +141,7 @@ class Search:
             paths[:, owners], np.arange(len(owners))
         ]
 
-    def _mutated(self, genomes: Floats, rng: np.random.Generator) -> Floats:
+    def mutated(self, genomes: Floats, rng: np.random.Generator) -> Floats:
         """Gaussian mutation. Some children polish and some explore, and the first is left alone."""
         spread = np.append(np.tile(_CONTROL_SPREAD, self.problem.timeline.knots), _SHARED_SPREAD)
         scales = self.strategy.mutation * np.append(0, np.exp(rng.uniform(-3, 0.7, len(genomes) - 1)))

@@ -22,7 +22,7 @@ _SOFT_BREATH = 0.75
 _VOICED_BANDS = np.interp(CENTRES, (150, 300, 3000, 5000), (1.1, 1.3, 1.15, 0.5))
 _VOICELESS_BANDS = np.interp(CENTRES, (150, 500), (0.35, 1.0))
 _FORMANTS = (0.7, 1.0, 0.7)
-_EDGES, _DEEPENING, _NASAL = 0.6, 0.5, 6.0
+_EDGES, _DEEPENING, _NASAL, _OPEN = 0.6, 0.5, 6.0, 1.5
 _MUFFLED = 32.0  # decibels below the loudest vowel
 _SHORTEST_VOICING, _LONGEST_VOICING = 4, 80  # frames whose formants are tracked together
 
@@ -108,16 +108,18 @@ def speech_template(audio: Audio, frames: Floats, f0: Floats, voiced: Flags) -> 
         np.outer(certainty * is_oral, _FORMANTS),
     )
     features[:, NOISE] = np.where(
-        voiced, np.minimum(features[:, NOISE], -10), np.maximum(features[:, NOISE], 0)
+        voiced, np.minimum(features[:, NOISE], -15), np.maximum(features[:, NOISE], 0)
     )
 
     # Soft walls fill every dip in, so the search aims for deeper ones.
     nearby = _around(level, 6)
     dips = np.minimum(nearby[:, :7].max(axis=1), nearby[:, 6:].max(axis=1)) - level
     features[:, BANDS] -= _DEEPENING * np.clip(dips - 2, 0, 15)[:, np.newaxis]
+    # A vowel that is squeezed to dull its treble easily loses its voice.
+    vocalic = _OPEN * voiced * is_oral * (first > _around(first, 8).max(axis=1) - 10)
     none = np.zeros(len(frames))
     template = Template(
         np.nan_to_num(features), weights, floor, none, none, none, none, none, none, 0 * floor
     )
-    template = replace(template, nasal=_NASAL * is_nasal, breath=_SOFT_BREATH * audible)
+    template = replace(template, vocalic=vocalic, nasal=_NASAL * is_nasal, breath=_SOFT_BREATH * audible)
     return template.within_band(audio.rate / 2)

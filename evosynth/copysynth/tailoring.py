@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from evosynth.common.compiling import announce_compiling
-from evosynth.common.types import Integers
+from evosynth.common.types import Floats, Integers
 from evosynth.copysynth import body, defaults
-from evosynth.copysynth.confirming import evolve_copy, one_blas_thread
-from evosynth.copysynth.inversion import first_guess
+from evosynth.copysynth.confirming import one_blas_thread
+from evosynth.copysynth.inversion import first_guess, resembles_earlier
 from evosynth.copysynth.objective import Weights
 from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import OPENING, TRAITS, Problem
@@ -21,8 +21,10 @@ from evosynth.copysynth.template import Template, steady_template
 from evosynth.voice.speakers import Speaker
 
 STAGE = "Fitting the body"
-_STRATEGY = Strategy(children=8, elite=2, patience=4, progress=0.02, foresight=0.7)
-_GENERATIONS = 10
+_REHEARSAL = Strategy(children=4, elite=2, damping=(1.0, 30.0))
+_GUESSES, _BODIES, _REHEARSALS = 16, 4, 2
+_ALIKE = 0.3
+_USUAL_FOLDS = (-0.1, -0.15, -0.25, 0.1, 0.0, 0.1, -0.4)  # the middle of those that served talkers best
 _PITCHES, _SIZES = (120, 210, 280), (1.1, 0.96, 0.86)  # of men, women and children
 
 
@@ -33,6 +35,7 @@ def steady_problem(
     f0, speaker = float(np.median(template.f0)), settings.chosen_speaker
     usual = np.zeros(OPENING.stop)
     usual[body.SIZE] = np.log(np.interp(f0, _PITCHES, _SIZES))
+    usual[body.FOLDS] = _USUAL_FOLDS
     usual[body.FREQUENCY] = np.clip(np.log(f0 / body.REFERENCE_F0), *body.TRAITS[body.FREQUENCY][1:])
     free = np.arange(0 if speaker else TRAITS.stop)
     return Problem(template, settings.weights(weights), settings.limits, speaker, usual=usual, free=free)
@@ -48,18 +51,40 @@ def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Runtime) 
 
 @one_blas_thread
 def tailored(problem: Problem, settings: FitSettings, run: Runtime) -> Speaker:
-    """Evolve the body of a `steady_problem` together with its postures."""
+    """The body for a `steady_problem`: of a few unlike guesses, the one in which the best postures evolve.
+
+    One hearing would not do: a good body often loses its voice in one vowel, until that posture is mended.
+    """
     if problem.speaker:
         return problem.speaker
     with announce_compiling(run.progress):
-        run.progress(STAGE, 0, _GENERATIONS)
-        founders = first_guess(problem, 2 * _STRATEGY.children, np.random.default_rng(run.seed))
-        problem = problem.around(founders[0])
-        search = Search(problem, Prober(settings.engine, run.seed, run.jobs), _STRATEGY)
-        found = evolve_copy(
-            search, problem.feasible(founders), min(_GENERATIONS, settings.generations), run, STAGE
-        )
-    return body.traits_to_speaker(problem.split(found.genomes[0])[1][TRAITS])
+        run.progress(STAGE, 0, _BODIES)
+        guesses = first_guess(problem, _GUESSES, np.random.default_rng(run.seed))
+        search = Search(problem.around(guesses[0]), Prober(settings.engine, run.seed, run.jobs), _REHEARSAL)
+        genomes = _promising(search, search.problem.feasible(guesses))[
+            : _BODIES if settings.generations else 1
+        ]
+        costs: list[float] = []
+        for genome in genomes:
+            costs.append(_rehearsed(search, genome, min(_REHEARSALS, settings.generations)))
+            run.progress(STAGE, len(costs), len(genomes))
+    return body.traits_to_speaker(problem.split(genomes[np.argmin(costs)])[1][TRAITS])
+
+
+def _promising(search: Search, genomes: Floats) -> Floats:
+    """Those first that sound best at once, apart from their worst vowel, and each kind of folds only once."""
+    costs = np.sort([evidence.costs for _, evidence in search.evaluate(genomes)], axis=1)
+    genomes = genomes[np.argsort(costs[:, : max(costs.shape[1] - 1, 1)].sum(axis=1), kind="stable")]
+    return genomes[~resembles_earlier(search.problem.split(genomes)[1][:, body.FOLDS], _ALIKE)]
+
+
+def _rehearsed(search: Search, genome: Floats, generations: int) -> float:
+    """The cost that its postures reach while its body stays as it is."""
+    search = replace(search, problem=search.problem.settled(search.problem.split(genome)[1]))
+    seed = search.prober.seed
+    founders = search.mutated(np.tile(genome, (_REHEARSAL.children, 1)), np.random.default_rng(seed))
+    *_, last = search.generations(founders, generations, seed)
+    return last.best.error
 
 
 def with_opening(problem: Problem, frames: Integers, rng: np.random.Generator) -> Problem:

@@ -27,6 +27,11 @@ _MARGIN = 0.1
 _TYPED_RANGES = {"F0": (40, 1000), "F1": (100, 2000), "F2": (300, 5000), "F3": (800, 7000)}
 
 
+def neighbouring_ceilings(ceiling: float) -> list[float]:
+    """At which a copy's formants must hold as well."""
+    return [round(ceiling * ratio, -1) for ratio in (0.94, 1.06)]
+
+
 @dataclass(frozen=True)
 class Target:
     """A vowel to match."""
@@ -115,9 +120,9 @@ class Target:
 
     @cached_property
     def voice(self) -> VoiceQuality:
-        return (
-            voice_quality(self.audio) if self.audio and self.is_recorded else VoiceQuality(None, None, None)
-        )
+        if self.audio and self.is_recorded:
+            return voice_quality(self.audio, self.hertz[0])
+        return VoiceQuality(None, None, None)
 
     def readings(self, ceilings: Sequence[float]) -> Floats:
         """(ceilings, 3) plain Praat's F1–F3 of the recording, around the moment measured."""

@@ -8,7 +8,7 @@ from evosynth.common.types import Floats
 from evosynth.copysynth.objective import is_explained
 from evosynth.copysynth.reading import Reading, read_vowel, wav_samples
 from evosynth.copysynth.speaking import Performance
-from evosynth.copysynth.target import Target
+from evosynth.copysynth.target import Target, neighbouring_ceilings
 from evosynth.results.result import Check, FitResult, Likeness, Vowel, or_none
 from evosynth.voice.muscles import muscle_index
 from evosynth.voice.resonances import tube_resonances
@@ -23,7 +23,6 @@ MATCHED_WOBBLE = 0.06
 MATCHED_DISTANCE = 6.0
 MATCHED_VOICE = {"H1–H2": 8.0, "the tilt": 8.0, "the HNR": 20.0}
 """Decibels."""
-_NEIGHBOURS = (0.94, 1.06)
 _HIGHEST = (np.inf, np.inf, 30.0)  # a recording's moving pitch and background keep its HNR below this
 _CLEAR_VOICE = 15.0  # the HNR below which a recording is itself rough
 _NASAL_BELOW = 0.64  # LevatorPalatini, for a port of 2 mm
@@ -32,7 +31,7 @@ _NASAL_BELOW = 0.64  # LevatorPalatini, for a port of 2 mm
 def check_ceilings(target: Target) -> list[float]:
     """The target's own ceiling, its two neighbours, and the usual one for such a voice if that differs."""
     ceiling, usual = target.ceiling, target.usual_ceiling
-    return [ceiling, *(round(ceiling * ratio, -1) for ratio in _NEIGHBOURS), *[usual] * (usual != ceiling)]
+    return [ceiling, *neighbouring_ceilings(ceiling), *[usual] * (usual != ceiling)]
 
 
 def formant_errors(formants: Floats, wanted: Floats) -> Floats:

@@ -10,7 +10,7 @@ from evosynth.common.errors import EvosynthError
 from evosynth.common.folders import PAGE, printable
 from evosynth.common.types import AnyPath
 from evosynth.copysynth import defaults
-from evosynth.copysynth.settings import Run, SearchOptions
+from evosynth.copysynth.settings import Runtime, SearchOptions
 from evosynth.corpus.plan import SETTINGS, BatchPlan, Method
 from evosynth.corpus.run import BatchResult, run_batch
 from evosynth.corpus.tokens import Selection
@@ -48,7 +48,7 @@ def batch(
     The options are those of the command; see docs/batch.md. Results are written as they finish, and the same
     call again does only what is missing.
     """
-    seed, jobs, progress = Run.of(options)
+    seed, jobs, progress = Runtime.of(options)
     _require_suited(
         method, use_formants=use_formants or None, point=point, duration=duration, ceiling=ceiling
     )
