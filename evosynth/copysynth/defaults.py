@@ -52,6 +52,8 @@ STRICTER: Final = {
 """Factors on the terms that stand for the limits of `matched`, where a search gives them precedence."""
 LONE_WEIGHTS: Final = VOWEL_WEIGHTS | {"noise": 0.22, "h1_h2": 0.15}
 """Folds that serve one vowel alone can afford to follow its breathiness or creak more closely."""
+STEP_WEIGHTS: Final = VOWEL_WEIGHTS | {"pitch": 3.0}
+"""A pitch that differs between the steps of a continuum would be a cue of its own."""
 GLIDE_WEIGHTS: Final = VOWEL_WEIGHTS | {
     "loudness": 0.5,
     "formants": 0.3,

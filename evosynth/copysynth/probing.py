@@ -154,7 +154,7 @@ def moving_features(problem: Problem, sounds: Floats) -> tuple[Floats, Floats]:
 
     def read(ceiling: float, step: float) -> Floats:
         known_times, tracks = _formants(sounds[rows], ceiling, step)
-        return np.fmin([resampled(times, known_times, track) for track in tracks], missing)
+        return np.asarray(np.fmin([resampled(times, known_times, track) for track in tracks], missing))
 
     if len(rows):
         features[rows, :, FORMANTS] = own = read(ceiling, FRAME_STEP)
@@ -168,10 +168,10 @@ def _formants(sounds: Floats, ceiling: float, step: float) -> tuple[Floats, Floa
     Praat's tracker spends most of its time on resampling, so that is done here, with as sharp a filter.
     """
     padded = _BLOCK * math.ceil(sounds.shape[1] / _BLOCK + 0.2)
-    rate = 2 * ceiling
+    rate = round(2 * ceiling)
     narrow = np.fft.irfft(np.fft.rfft(sounds.astype(float), padded), round(padded * rate / RATE))
     narrow = narrow[:, : round(sounds.shape[1] * rate / RATE)]
-    tracks = [formant_track(Audio(row, rate), ceiling=ceiling, step=step) for row in narrow]
+    tracks = [formant_track(Audio(row, rate), ceiling=rate / 2, step=step) for row in narrow]
     return tracks[0].times, hz_to_semitones(np.array([track.frequencies[:, :3] for track in tracks]))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from evosynth.analysis.scales import hz_to_bark
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Floats
+from evosynth.copysynth import defaults
 from evosynth.copysynth.continuum_settings import ContinuumSettings
 from evosynth.copysynth.dropped import dropped_cues
 from evosynth.copysynth.features import BANDS, FORMANTS, PITCH, hz_to_semitones
@@ -70,7 +71,8 @@ class _Step:
 
 def _fit_step(step: _Step, speaker: Speaker, settings: ContinuumSettings, seed: int) -> FitResult:
     target, template = step.target, step.template
-    problem = replace(steady_problem(template, settings), speaker=speaker, free=np.zeros(0, int))
+    problem = steady_problem(template, settings, defaults.STEP_WEIGHTS)
+    problem = replace(problem, speaker=speaker, free=np.zeros(0, int))
     hints = [genome_of(end, problem, np.zeros(1)) for end in step.ends]
     if len(hints) == 2:
         hints.insert(0, between(hints[0], hints[1], step.share))

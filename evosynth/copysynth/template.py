@@ -28,7 +28,7 @@ from evosynth.voice.speakers import RATE
 
 _LOW, _MIDDLE = CENTRES < 1000, (CENTRES > 2000) & (CENTRES < 4000)
 _TREBLE_WEIGHT = 0.2  # of the bands above 5 kHz, in a vowel
-_NASAL_LABEL = 4.0  # enough to open the velum against typed formants
+_NASAL_LABEL = 10.0  # enough to open the velum against typed formants
 _CLEAR_HNR = 16.0
 _EASY_BREATH = 0.9
 _STAND_IN_WEIGHT, _TYPED_WEIGHT = 0.4, 2.5  # of what a typed target lacks, and of what it has

@@ -25,9 +25,9 @@ _BLOCK = 32  # tracts that go through the loops together
 
 def tube_resonances(widths: Floats, lengths: Floats, count: int = 3) -> Floats:
     """The (..., count) lowest resonances in Hz, for (..., 27) widths and lengths."""
-    sections = (np.array(each, float).reshape(-1, STATIONS) for each in (widths, lengths))
+    rows = [np.array(each, float).reshape(-1, STATIONS) for each in (widths, lengths)]
     hertz = np.empty((widths.size // STATIONS, count))
-    _fill_resonances(*sections, hertz, np.ones((2, STATIONS, _BLOCK)), np.empty((5, _BLOCK)))
+    _fill_resonances(rows[0], rows[1], hertz, np.ones((2, STATIONS, _BLOCK)), np.empty((5, _BLOCK)))
     return hertz.reshape(*widths.shape[:-1], count)
 
 

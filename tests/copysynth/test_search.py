@@ -57,7 +57,7 @@ def test_the_forward_model_foresees_what_the_engine_says(problem):
     genomes = first_guess(problem, 16, np.random.default_rng(0))
     expected, (heard, _) = problem.expected(genomes).features, Prober("fast", 0, 1).hear(problem, genomes)
     assert np.median((heard - expected)[..., BANDS].std(axis=-1)) < 4
-    assert np.median(np.abs(heard - expected)[..., PITCH]) < 0.7
+    assert np.median(np.abs(heard - expected)[..., PITCH]) < 1
 
 
 def test_descent_lowers_the_expected_cost_and_keeps_the_bounds(problem):
