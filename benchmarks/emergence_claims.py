@@ -1,4 +1,4 @@
-"""The statistics of the population models: every figure behind the claims in docs/emerge.md.
+"""The statistics of the population models: every figure behind the claims in docs/emerge-models.md.
 
     python benchmarks/emergence_claims.py [imitation maps printed trajectories sizes vowels] [--jobs N]
     python benchmarks/emergence_claims.py upsid --data FOLDER

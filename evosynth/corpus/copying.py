@@ -11,7 +11,8 @@ from evosynth.corpus.measuring import Spread
 from evosynth.corpus.plan import BatchPlan
 from evosynth.corpus.rows import Job
 from evosynth.corpus.sheet import ResultRows
-from evosynth.corpus.store import Store, Wanted, token_folder
+from evosynth.corpus.stamps import Wanted, token_folder
+from evosynth.corpus.store import Store
 from evosynth.corpus.tasks import digest
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from evosynth.common.errors import EvosynthError
 from evosynth.common.tables import Table, read_table
 from evosynth.corpus.columns import CONTEXT, MEASUREMENTS
-from evosynth.corpus.store import stored_measurements
+from evosynth.corpus.journal import stored_measurements
 from evosynth.corpus.tokens import Token
 
 _PLACED = ("f0", "f1", "f2", "f3", "start", "end", "at", "channel")

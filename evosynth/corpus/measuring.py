@@ -13,7 +13,7 @@ from evosynth.analysis.talkers import FEWEST_TOKENS, TalkerPrior, TokenSummary, 
 from evosynth.analysis.vowel import Choices
 from evosynth.common.errors import EvosynthError
 from evosynth.common.types import Progress
-from evosynth.corpus.store import Store
+from evosynth.corpus.journal import Journal
 from evosynth.corpus.tasks import Analysis, MeasureTask, digest, read_clips, run_measuring
 from evosynth.corpus.tokens import Token
 
@@ -30,13 +30,13 @@ class Measured(NamedTuple):
 
 
 def measure_corpus(
-    tokens: Sequence[Token], fixed: Choices, store: Store, spread: Spread, progress: Progress
+    tokens: Sequence[Token], fixed: Choices, journal: Journal, spread: Spread, progress: Progress
 ) -> Measured:
     """`fixed` holds what the user set for all tokens."""
 
     def run_pass(stage: str, chosen: Sequence[Token], priors: Priors | None) -> dict[str, Analysis]:
         return _run_pass(
-            chosen, fixed, priors, store, spread, lambda done: progress(stage, done, len(chosen))
+            chosen, fixed, priors, journal, spread, lambda done: progress(stage, done, len(chosen))
         )
 
     standing = {
@@ -47,8 +47,8 @@ def measure_corpus(
         if token.measured
     }
     for analysis in standing.values():  # They are stored, so that this table can be corrected in its turn.
-        if not store.analysis(analysis.key):
-            store.add_analysis(analysis)
+        if not journal.get(analysis.key):
+            journal.add(analysis)
     undetailed = [token for token in tokens if token.measured and token.path and not token.details]
     tokens = [token for token in tokens if token.needs_measuring]
     counts = Counter(token.talker for token in tokens)
@@ -80,7 +80,7 @@ def _run_pass(
     tokens: Sequence[Token],
     fixed: Choices,
     priors: Priors | None,
-    store: Store,
+    journal: Journal,
     spread: Spread,
     show: Callable[[int], None],
 ) -> dict[str, Analysis]:
@@ -104,10 +104,10 @@ def _run_pass(
             task = MeasureTask(
                 clips, choices, (priors or {}).get(token.talker), priors is None, token.measured
             )
-            known = store.analysis(task.key)
+            known = journal.get(task.key)
             if known and known.measurement and not known.is_complete:
                 task = replace(task, kept=known.measurement)
-                known = store.analysis(task.key)
+                known = journal.get(task.key)
             if known and known.is_complete:
                 settle(token.id, known)
             elif task.key in awaited:
@@ -123,7 +123,7 @@ def _run_pass(
         show(0)
     with closing(spread(run_measuring, missing(), on_lost=lost)) as outcomes:
         for analysis in outcomes:
-            store.add_analysis(analysis)
+            journal.add(analysis)
             for identifier in awaited.pop(analysis.key):
                 settle(identifier, analysis)
     return analyses

@@ -82,7 +82,7 @@ def run_batch(
     ) as store:
         vowels = [] if plan.method == "copy" else tokens
         patient = partial(spread, timeout=plan.timeout or TIMEOUT)
-        measured = measure_corpus(vowels, plan.fixed, store, patient, progress)
+        measured = measure_corpus(vowels, plan.fixed, store.journal, patient, progress)
         if fitting is not None:
             store.begin_fitting(fitting)
         sheet = ResultRows(tokens, store)

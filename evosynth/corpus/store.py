@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -16,15 +16,23 @@ from evosynth.common.folders import EARLIER, PAGE, OutputFolder, reading, write_
 from evosynth.common.moves import all_or_none, files_under, free_name, is_taken, remove_emptied
 from evosynth.common.records import read_record, to_json
 from evosynth.corpus.columns import MEASUREMENTS, TRACKS
+from evosynth.corpus.journal import JOURNAL, PRIVATE, Journal
 from evosynth.corpus.ledger import Ledger, content_digest
-from evosynth.corpus.tasks import Analysis, digest
-from evosynth.corpus.tokens import ascii_folder_name, folder_name
+from evosynth.corpus.stamps import (
+    STAMP,
+    TOKENS,
+    Stamp,
+    Wanted,
+    folder_names,
+    read_stamp,
+    token_folder,
+    whole_stamp,
+)
+from evosynth.corpus.tasks import digest
 from evosynth.results.table import TABLE, TARGET_COLUMNS
 
-TOKENS, SPEAKERS, ORIGINALS = "tokens", "speakers", "originals"
-_PRIVATE, _STAMP, _REPLACED = ".batch", ".token.json", "replaced"
-_JOURNAL = f"{_PRIVATE}/measurements.jsonl"
-ENTRIES = (TABLE, MEASUREMENTS, TRACKS, PAGE, TOKENS, SPEAKERS, ORIGINALS, EARLIER, _PRIVATE)
+SPEAKERS, ORIGINALS, _REPLACED = "speakers", "originals", "replaced"
+ENTRIES = (TABLE, MEASUREMENTS, TRACKS, PAGE, TOKENS, SPEAKERS, ORIGINALS, EARLIER, PRIVATE)
 _FORMAT = 2
 
 
@@ -38,58 +46,17 @@ class State(msgspec.Struct, kw_only=True):
     """The folders in earlier/ that go when this batch is whole, with the digest of the table in each."""
 
 
-class Wanted(NamedTuple):
-    """Digests of a token's task, of its labels, and of its talker's body. With None, any body will do."""
-
-    key: str
-    labels: str | None
-    body: str | None
-
-
-class Stamp(msgspec.Struct, frozen=True, kw_only=True):
-    """Kept in a token's folder: the task that it answers, its row, and the files that evosynth wrote."""
-
-    format: int = _FORMAT
-    key: str
-    row: dict[str, Any]
-    sizes: dict[str, int]
-    digests: dict[str, str] = {}
-    """Format 1 has none, so its files cannot be told from edited ones, and are never deleted."""
-    labels: str | None = None
-    body: str | None = None
-    """Format 1 used neither, so its fits stand whatever these are."""
-
-    def answers(self, wanted: Wanted) -> bool:
-        pairs = zip((self.key, self.labels, self.body), wanted, strict=True)
-        return all(own == other or None in (own, other) for own, other in pairs)
-
-
-def token_folder(identifier: str) -> str:
-    """Relative to results.csv."""
-    return f"{TOKENS}/{folder_name(identifier)}"
-
-
-def _folder_names(identifier: str) -> list[str]:
-    """Those under which a token's fit may be stored."""
-    return list(dict.fromkeys((ascii_folder_name(identifier), folder_name(identifier))))
-
-
 class Store:
     """Every change is a rename or an appended line, so the folder is sound whenever the run stops."""
 
-    def __init__(self, path: Path, journal: IO[bytes]) -> None:
+    def __init__(self, path: Path, journal: Journal) -> None:
         self.path = path
         self.notes: list[str] = []
-        self._journal = journal
+        self.journal = journal
         self._state = _read_state(path)
-        journal.seek(0)
-        self._analyses = {analysis.key: analysis for analysis in _analyses_in(journal)}
-        self.ledger = Ledger(path, path / _PRIVATE / "written.jsonl", self.notes)
+        self.ledger = Ledger(path, path / PRIVATE / "written.jsonl", self.notes)
         self._expected: set[tuple[str, ...]] = set()
         self._last_table = ""
-        journal.seek(max(journal.tell() - 1, 0))
-        if journal.read(1) not in (b"", b"\n"):
-            journal.write(b"\n")
 
     @property
     def fitting(self) -> str:
@@ -127,8 +94,8 @@ class Store:
             if place.name not in self._state.replaced:
                 continue
             files = {place / TABLE: self._state.replaced.pop(place.name)}
-            for path in place.glob(f"*/*/{_STAMP}"):
-                if (stamp := _read_stamp(path.parent)) and stamp.digests:
+            for path in place.glob(f"*/*/{STAMP}"):
+                if (stamp := read_stamp(path.parent)) and stamp.digests:
                     files |= {path.parent / name: written for name, written in stamp.digests.items()}
                     path.unlink()
             for file, written in files.items():
@@ -140,41 +107,32 @@ class Store:
                 self.notes.append(f"Earlier files that you may have edited are kept in {place}.")
             self._save_state()
 
-    def analysis(self, key: str) -> Analysis | None:
-        return self._analyses.get(key)
-
-    def add_analysis(self, analysis: Analysis) -> None:
-        self._analyses[analysis.key] = analysis
-        if not analysis.passing:
-            self._journal.write(msgspec.json.encode(analysis) + b"\n")
-            self._journal.flush()
-
     def find_fit(self, identifier: str, wanted: Wanted) -> Stamp | None:
         """That of a whole folder that answers, brought back from earlier/ if it is there."""
-        for name in _folder_names(identifier):
+        for name in folder_names(identifier):
             folder = self.path / TOKENS / name
-            if stamp := _whole_stamp(folder, wanted):
+            if stamp := whole_stamp(folder, wanted):
                 return stamp
             self._put_aside(folder)
             for aside in (self._aside(folder, wanted), self._aside(folder, Wanted(wanted.key, None, None))):
-                if stamp := _whole_stamp(aside, wanted):
+                if stamp := whole_stamp(aside, wanted):
                     self._move_fit(aside, folder)
                     return stamp
         return None
 
     def add_fit(self, identifier: str, wanted: Wanted, row: dict[str, Any], files: dict[str, bytes]) -> None:
-        stage = self.path / _PRIVATE / "partial"
+        stage = self.path / PRIVATE / "partial"
         shutil.rmtree(stage, ignore_errors=True)
         sizes = {name: len(content) for name, content in files.items()}
         digests = {name: content_digest(content) for name, content in files.items()}
         stamp = to_json(Stamp(**wanted._asdict(), row=row, sizes=sizes, digests=digests))
-        for name, content in (files | {_STAMP: stamp}).items():
+        for name, content in (files | {STAMP: stamp}).items():
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(stage / name, content)
         self._move_fit(stage, self.path / token_folder(identifier))
 
     def keep_only(self, identifiers: Iterable[str]) -> None:
-        names = {name for identifier in identifiers for name in _folder_names(identifier)}
+        names = {name for identifier in identifiers for name in folder_names(identifier)}
         for folder in self._token_folders():
             if folder.name not in names:
                 self._put_aside(folder)
@@ -191,7 +149,7 @@ class Store:
 
     def write_page(self, write: Callable[[Path], None]) -> list[str]:
         """Returns the notes that came too late to be on it."""
-        count, draft = len(self.notes), self.path / _PRIVATE / PAGE
+        count, draft = len(self.notes), self.path / PRIVATE / PAGE
         write(draft)
         self.write_file(PAGE, draft.read_bytes())
         draft.unlink()
@@ -235,15 +193,15 @@ class Store:
         self._last_table = content_digest(content)
 
     def _token_folders(self) -> list[Path]:
-        return [stamp.parent for stamp in self.path.glob(f"{TOKENS}/*/{_STAMP}")]
+        return [stamp.parent for stamp in self.path.glob(f"{TOKENS}/*/{STAMP}")]
 
     def _aside(self, folder: Path, task: Wanted) -> Path:
         key = task.key if task.labels is None else digest(*task)
         return self.path / EARLIER / f"{folder.name}.{key[:8]}"
 
     def _put_aside(self, folder: Path) -> None:
-        if (folder / _STAMP).exists():
-            stamp = _read_stamp(folder)
+        if (folder / STAMP).exists():
+            stamp = read_stamp(folder)
             task = Wanted(stamp.key, stamp.labels, stamp.body) if stamp else Wanted("damaged", None, None)
             aside = self._aside(folder, task)
             while aside.exists():
@@ -253,15 +211,15 @@ class Store:
     def _move_fit(self, source: Path, target: Path) -> None:
         """Move a token's files. The user's stay, unless they have the name of one that arrives."""
         stamp, held = (
-            _read_stamp(source),
+            read_stamp(source),
             [file.relative_to(source).as_posix() for file in files_under(source)],
         )
-        names = [name for name in held if name != _STAMP and (stamp is None or name in stamp.sizes)]
+        names = [name for name in held if name != STAMP and (stamp is None or name in stamp.sizes)]
         with all_or_none() as move:
             if len(names) + 1 == len(held) and not is_taken(target):
                 move(source, target)
                 return
-            for name in (*names, _STAMP):
+            for name in (*names, STAMP):
                 if is_taken(target / name):
                     kept = free_name(self.path / EARLIER / target.name / name)
                     move(target / name, kept)
@@ -270,7 +228,7 @@ class Store:
         remove_emptied((source / name for name in held), source.parent)
 
     def _save_state(self) -> None:
-        write_atomically(self.path / _PRIVATE / "state.json", to_json(self._state))
+        write_atomically(self.path / PRIVATE / "state.json", to_json(self._state))
 
 
 @contextmanager
@@ -291,19 +249,19 @@ def open_store(
         folder = OutputFolder(out, {"batch": measuring}, overwrite=overwrite, names=ENTRIES, inputs=inputs)
     if folder.resumes and not overwrite:
         advice = "choose another --out or add --overwrite"
-        has_fits = any(out.glob(f"{TOKENS}/*/{_STAMP}"))
+        has_fits = any(out.glob(f"{TOKENS}/*/{STAMP}"))
         if has_fits and fitting is not None and fitting != _read_state(out).fitting:
             raise EvosynthError(f"{out} holds fits with another seed or other settings; {advice}.")
         earlier = {row[0] for row in _targets((out / TABLE).read_bytes())} if (out / TABLE).exists() else None
         if earlier and earlier.isdisjoint(name.removeprefix("'") for name in identifiers):
             raise EvosynthError(f"{out} holds the results of other tokens; {advice}.")
-    journal_path = out / _JOURNAL
+    journal_path = out / JOURNAL
     with folder.claimed(*ENTRIES):
         journal_path.parent.mkdir(exist_ok=True)
         with journal_path.open("a+b" if folder.resumes else "w+b") as journal:
-            store = Store(out, journal)
+            store = Store(out, Journal(journal))
             if not folder.resumes:
-                stamps = (stamp for name in (TOKENS, EARLIER) for stamp in out.glob(f"{name}/*/{_STAMP}"))
+                stamps = (stamp for name in (TOKENS, EARLIER) for stamp in out.glob(f"{name}/*/{STAMP}"))
                 store.retire([stamp.parent for stamp in stamps])
             if folder.begun_by != __version__:
                 store.notes.append(
@@ -312,42 +270,13 @@ def open_store(
             yield store
 
 
-def stored_measurements(out: Path) -> list[Analysis]:
-    """All that the batch in `out` has made, in order; none if there is no batch."""
-    with suppress(OSError), (out / _JOURNAL).open("rb") as journal:
-        return [analysis for analysis in _analyses_in(journal) if analysis.measurement]
-    return []
-
-
-def _analyses_in(journal: IO[bytes]) -> Iterator[Analysis]:
-    for line in journal:
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # A kill can cut the last line short.
-            yield msgspec.json.decode(line, type=Analysis)
-
-
 def _read_state(out: Path) -> State:
-    path = out / _PRIVATE / "state.json"
+    path = out / PRIVATE / "state.json"
     return (
         msgspec.structs.replace(read_record(path, State, newest_format=_FORMAT), format=_FORMAT)
         if path.exists()
         else State()
     )
-
-
-def _read_stamp(folder: Path) -> Stamp | None:
-    try:
-        return read_record(folder / _STAMP, Stamp, newest_format=_FORMAT)
-    except EvosynthError:
-        return None
-
-
-def _whole_stamp(folder: Path, wanted: Wanted) -> Stamp | None:
-    stamp = _read_stamp(folder)
-    with suppress(OSError):
-        if stamp and stamp.answers(wanted):
-            is_whole = all((folder / name).stat().st_size == size for name, size in stamp.sizes.items())
-            return stamp if is_whole else None
-    return None
 
 
 def _delete_unchanged(file: Path, written: str) -> None:

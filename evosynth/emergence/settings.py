@@ -122,7 +122,7 @@ class _Agents(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Imitation(_Agents, frozen=True, kw_only=True, tag="imitation", tag_field="model"):
-    """De Boer's imitation game. docs/emerge.md explains each setting.
+    """De Boer's imitation game. docs/emerge-models.md explains each setting.
 
     A setting of the ear that is left as None takes de Boer's value or, on Praat's tract, the calibrated one.
     """
@@ -185,7 +185,7 @@ class Imitation(_Agents, frozen=True, kw_only=True, tag="imitation", tag_field="
 
 
 class Neural(_Agents, frozen=True, kw_only=True, tag="neural", tag_field="model"):
-    """Oudeyer's coupled neural maps. docs/emerge.md explains each setting.
+    """Oudeyer's coupled neural maps. docs/emerge-models.md explains each setting.
 
     A setting left as None takes the value calibrated for the variant and tract or, with `printed`,
     the value in the paper.

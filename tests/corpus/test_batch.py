@@ -281,7 +281,7 @@ def test_folders_that_were_named_in_ascii_still_count_as_finished(tmp_path, monk
 
     first, second = "ɛ,120,550,1800,2500", "ɔ,120,550,900,2500"
     with monkeypatch.context() as patch:
-        patch.setattr("evosynth.corpus.store.folder_name", ascii_folder_name)
+        patch.setattr("evosynth.corpus.stamps.folder_name", ascii_folder_name)
         (wav,) = run(first).table["wav"]
     result = run(first, second)
     assert (result.fitted, result.table["wav"].tolist()) == (1, [wav, "tokens/ɔ/vowel.wav"])
