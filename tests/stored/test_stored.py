@@ -82,10 +82,14 @@ def test_checkpoints_resume_without_a_synthesis(monkeypatch):
     assert resumed.best == stored.best == pytest.approx(384.317)
 
 
-@pytest.mark.parametrize("folder", ["imitation", "neural"])
-def test_an_experiment_gives_its_tables_again(folder):
+@pytest.mark.parametrize(
+    ("release", "folder", "more"),
+    [("0.1.0", "imitation", ()), ("0.1.0", "neural", ()), ("0.2.0", "dialect", ("changes.csv", "drift.csv"))],
+    indirect=["release"],
+)
+def test_an_experiment_gives_its_tables_again(folder, more):
     evosynth.write_experiment(evosynth.read_experiment(folder), "again")
-    for name in ("runs.csv", "vowels.csv", "history.csv"):
+    for name in ("runs.csv", "vowels.csv", "history.csv", *more):
         stored = pd.read_csv(Path(folder, name))
         pd.testing.assert_frame_equal(pd.read_csv(Path("again", name))[stored.columns], stored)
 
