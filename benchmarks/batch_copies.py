@@ -105,12 +105,14 @@ def main() -> None:
                 described | check(row, token, wav) | {"% matched": 100 * (row["status"] == "matched")}
             )
             Path(scratch, f"{token['id']}.wav").write_bytes(wav.read_bytes())
+            original = parselmouth.Sound(str(token["path"])).extract_part(token["start"], token["end"])
+            original.save(str(Path(scratch, f"{token['id']}-original.wav")), "WAV")
         table = pd.DataFrame(rows)
         if options.listen:
-            heard = listeners.ask(
-                "vowel", [Path(scratch, f"{name}.wav") for name in table["id"]], options.data
-            )
-            table = table.assign(heard=heard, **{"% heard rightly": 100 * (table["label"] == heard)})
+            wavs = [Path(scratch, f"{name}{end}.wav") for name in table["id"] for end in ("", "-original")]
+            heard = listeners.ask("vowel", wavs, options.data)
+            table["heard"], table["% heard rightly"] = heard[::2], 100 * (table["label"] == heard[::2])
+            table["% of recordings"] = 100 * (table["label"] == heard[1::2])
     if options.out:
         table.drop(columns="body").to_csv(out / "benchmark.csv", index=False)
 

@@ -12,7 +12,9 @@ from evosynth.voice.shape import POSSIBLE_WITHIN, articulators_to_tract
 _ALLOWED = 0.7 * POSSIBLE_WITHIN
 _ON_THE_WAY = np.linspace(0, 1, 5)[:, np.newaxis]
 _NUDGES = 0.01 * np.eye(TRACT.stop + 1, TRACT.stop, k=-1)
-_ROUNDS, _LONGEST_MOVE = 10, 0.15
+_NUDGING, _RELAXING = 8, 30  # rounds
+_LONGEST_MOVE, _RELAXED = 0.15, 0.12
+_TOLERATED = 0.9 * POSSIBLE_WITHIN
 _COST = 25.0
 
 
@@ -31,29 +33,36 @@ def tangle_costs(problem: Problem, genomes: Floats) -> Floats:
         starts = knots[..., np.newaxis, TRACT]
         postures = starts + _ON_THE_WAY[:-1] * np.diff(starts, axis=1, append=starts[:, -1:])
         crossings = _crossing(problem, postures).max(axis=-1)
-    excess = crossings / POSSIBLE_WITHIN - 0.9
+    excess = (crossings - _TOLERATED) / POSSIBLE_WITHIN
     return np.asarray(_COST * np.clip(10 * excess, 0, 1 + np.abs(excess)))
 
 
 def untangled(problem: Problem, genomes: Floats) -> Floats:
-    """(n, unknowns) genomes whose knots were nudged until no outline crosses at or between them."""
+    """(n, unknowns) genomes whose knots were nudged until no outline crosses at or between them.
+
+    Where the slope leads nowhere, as when the tongue is wedged, they relax towards rest.
+    """
     if problem.schedule is None or problem.speaker is None:
         return genomes
     crossing = partial(_crossing, problem)
     is_suspect = np.ones((len(genomes), problem.timeline.knots - 1), bool)
-    for _ in range(_ROUNDS):
+    for round_ in range(_NUDGING + _RELAXING):
         knots, shared = problem.split(genomes.copy())
         rows, spans = np.nonzero(is_suspect)
         before, after = (knots[rows, spans + end, np.newaxis, TRACT] for end in (0, 1))
         postures = before + _ON_THE_WAY * (after - before)
         crossings = crossing(postures)
-        (bad,) = np.nonzero(crossings.max(axis=1, initial=0) > _ALLOWED)
+        (bad,) = np.nonzero(
+            crossings.max(axis=1, initial=0) > (_ALLOWED if round_ < _NUDGING else _TOLERATED)
+        )
         if not len(bad):
             break
         worst = crossings[bad].argmax(axis=1)
         probed = crossing(postures[bad, worst, np.newaxis] + _NUDGES)
         slopes = (probed[:, 1:] - probed[:, :1]) / _NUDGES.max()
         moves = (probed[:, :1] - 0.8 * _ALLOWED) * slopes / ((slopes**2).sum(axis=1, keepdims=True) + 1e-12)
+        if round_ >= _NUDGING:
+            moves = _RELAXED * postures[bad, worst]
         is_suspect[:] = False
         for end, share in enumerate((1 - _ON_THE_WAY[worst], _ON_THE_WAY[worst])):
             knots[rows[bad], spans[bad] + end, TRACT] -= np.clip(

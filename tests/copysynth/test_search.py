@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
@@ -10,11 +12,13 @@ from evosynth.copysynth.features import BANDS, H1_H2, NOISE, PITCH, RIVAL, frame
 from evosynth.copysynth.inversion import first_guess
 from evosynth.copysynth.postures import Repertoire
 from evosynth.copysynth.probing import Prober
+from evosynth.copysynth.problem import Schedule
 from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import FitSettings
 from evosynth.copysynth.tailoring import steady_problem
 from evosynth.copysynth.target import find_target
 from evosynth.copysynth.template import steady_template
+from evosynth.copysynth.untangling import tangle_costs, untangled
 from evosynth.evolution.limits import muscle_limits
 from evosynth.voice.shape import articulators_to_tract
 
@@ -85,6 +89,18 @@ def test_the_number_of_blas_threads_does_not_change_the_sound():
             return evosynth.fit("man-ih", generations=1, duration=0.1).wav
 
     assert wav(1) == wav(2)
+
+
+def test_any_movement_is_made_possible():
+    template = steady_template(find_target("man-aa"))[np.zeros(10, int)]
+    times = np.arange(10) * 0.04
+    moving = replace(
+        steady_problem(template, FitSettings(speaker=REFERENCE)),
+        schedule=Schedule(times, times, np.arange(10), 0.4),
+    )
+    wild = moving.genomes(np.random.default_rng(0).normal(0, 0.8, (100, 10, controls.COUNT)))
+    assert tangle_costs(moving, wild).any(axis=1).all()
+    assert not tangle_costs(moving, untangled(moving, wild)).any()
 
 
 def test_blends_are_opened_where_they_would_close_and_keep_their_ends():
