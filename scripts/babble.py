@@ -3,8 +3,9 @@
     python scripts/babble.py FOLDER FIRST LAST
 
 writes one file of about 58,000 frames for each seed from FIRST to LAST. Seeds below 6 need no network; the
-others use the present one to choose bodies that voice. The shipped network came from three rounds of
-babbling and training: 6 files and 15,000 steps, 22 and 45,000, and 15 new ones and 30,000.
+others use the present one to choose bodies that voice. If FOLDER holds what imitate.py wrote, about half of
+the utterances vary those. The shipped network came from three rounds of babbling and training, and a last one
+with imitations, of 18 files and 40,000 steps.
 """
 
 import sys
