@@ -27,7 +27,7 @@ from evosynth.copysynth.problem import Problem, Schedule
 from evosynth.copysynth.sampling import far_apart
 from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import CopySettings, FitSettings, Runtime, SearchOptions
-from evosynth.copysynth.tailoring import steady_problem, tailored, with_opening
+from evosynth.copysynth.tailoring import steady_problem, tailored, with_opening, with_quick_folds
 from evosynth.copysynth.template import Template
 from evosynth.copysynth.trajectory import KNOT_STEP
 from evosynth.copysynth.untangling import untangled
@@ -36,7 +36,7 @@ from evosynth.results.result import FitResult, Step
 from evosynth.voice.speakers import Speaker
 
 STRATEGY: Strategy = Strategy(
-    elite=4, patience=4, progress=0.025, steps=1, mutation=0.35, damping=(4.0, 150.0)
+    elite=4, patience=5, progress=0.025, steps=1, mutation=0.35, damping=(4.0, 150.0)
 )
 _TELLING = 5
 _STAGE = "Copying"
@@ -103,7 +103,8 @@ def vowel_frames(template: Template, count: int = _TELLING) -> Template:
 
 def speaker_for_speech(vowels: Template, settings: FitSettings, run: Runtime) -> Speaker:
     """The speaker that the settings name, or else one tailored to `vowel_frames`."""
-    return tailored(steady_problem(vowels, settings, defaults.SPEECH_BODY_WEIGHTS), settings, run)
+    problem = steady_problem(vowels, settings, defaults.SPEECH_BODY_WEIGHTS)
+    return tailored(with_quick_folds(problem), settings, run)
 
 
 @one_blas_thread

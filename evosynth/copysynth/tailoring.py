@@ -18,6 +18,7 @@ from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import FitSettings, Runtime
 from evosynth.copysynth.target import Target
 from evosynth.copysynth.template import Template, steady_template
+from evosynth.evolution.generators import numpy_generator, seeded
 from evosynth.voice.speakers import Speaker
 
 STAGE = "Fitting the body"
@@ -25,6 +26,7 @@ _REHEARSAL = Strategy(children=4, elite=2, damping=(1.0, 30.0))
 _GUESSES, _BODIES, _REHEARSALS = 16, 4, 2
 _ALIKE = 0.3
 _USUAL_FOLDS = (-0.1, -0.15, -0.25, 0.1, 0.0, 0.1, -0.4)  # the middle of those that served talkers best
+_QUICK_FOLDS = (0.1, 0.1, -0.4, -0.1, 0.0, -0.8, -0.4)
 _PITCHES, _SIZES = (120, 210, 280), (1.1, 0.96, 0.86)  # of men, women and children
 
 
@@ -39,6 +41,17 @@ def steady_problem(
     usual[body.FREQUENCY] = np.clip(np.log(f0 / body.REFERENCE_F0), *body.TRAITS[body.FREQUENCY][1:])
     free = np.arange(0 if speaker else TRAITS.stop)
     return Problem(template, settings.weights(weights), settings.limits, speaker, usual=usual, free=free)
+
+
+def with_quick_folds(problem: Problem) -> Problem:
+    """For speech: folds whose light upper mass starts at once, and of which only the pitch is sought.
+
+    Those that suit a talker's held vowels best are often still silent at the end of a short one.
+    """
+    given = np.setdiff1d(np.r_[body.FOLDS], body.FREQUENCY)
+    usual = problem.usual.copy()
+    usual[given] = np.take(_QUICK_FOLDS, given - body.FOLDS.start)
+    return replace(problem, usual=usual, free=np.setdiff1d(problem.free, given))
 
 
 def speaker_for(targets: Sequence[Target], settings: FitSettings, run: Runtime) -> Speaker:
@@ -61,14 +74,13 @@ def tailored(problem: Problem, settings: FitSettings, run: Runtime) -> Speaker:
         run.progress(STAGE, 0, _BODIES)
         guesses = first_guess(problem, _GUESSES, np.random.default_rng(run.seed))
         search = Search(problem.around(guesses[0]), Prober(settings.engine, run.seed, run.jobs), _REHEARSAL)
-        genomes = _promising(search, search.problem.feasible(guesses))[
-            : _BODIES if settings.generations else 1
-        ]
-        costs: list[float] = []
-        for genome in genomes:
-            costs.append(_rehearsed(search, genome, min(_REHEARSALS, settings.generations)))
-            run.progress(STAGE, len(costs), len(genomes))
-    return body.traits_to_speaker(problem.split(genomes[np.argmin(costs)])[1][TRAITS])
+        genomes = _promising(search, search.problem.feasible(guesses))[:_BODIES]
+        generations = min(_REHEARSALS, settings.generations) if len(genomes) > 1 else 0
+        costs = np.zeros(len(genomes))
+        for index, genome in enumerate(genomes):
+            costs[index] = generations and _rehearsed(search, genome, generations)
+            run.progress(STAGE, index + 1, len(genomes))
+    return body.traits_to_speaker(problem.split(genomes[costs.argmin()])[1][TRAITS])
 
 
 def _promising(search: Search, genomes: Floats) -> Floats:
@@ -82,7 +94,8 @@ def _rehearsed(search: Search, genome: Floats, generations: int) -> float:
     """The cost that its postures reach while its body stays as it is."""
     search = replace(search, problem=search.problem.settled(search.problem.split(genome)[1]))
     seed = search.prober.seed
-    founders = search.mutated(np.tile(genome, (_REHEARSAL.children, 1)), np.random.default_rng(seed))
+    with seeded(seed, 0):
+        founders = search.mutated(np.tile(genome, (_REHEARSAL.children, 1)), numpy_generator())
     *_, last = search.generations(founders, generations, seed)
     return last.best.error
 

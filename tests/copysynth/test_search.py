@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from evosynth.copysynth.probing import Prober
 from evosynth.copysynth.problem import Schedule
 from evosynth.copysynth.search import Search, Strategy
 from evosynth.copysynth.settings import FitSettings
-from evosynth.copysynth.tailoring import steady_problem
+from evosynth.copysynth.tailoring import _rehearsed, steady_problem
 from evosynth.copysynth.target import find_target
 from evosynth.copysynth.template import steady_template
 from evosynth.copysynth.untangling import tangle_costs, untangled
@@ -89,6 +90,14 @@ def test_the_number_of_blas_threads_does_not_change_the_sound():
             return evosynth.fit("man-ih", generations=1, duration=0.1).wav
 
     assert wav(1) == wav(2)
+
+
+def test_a_rehearsal_draws_only_on_its_seed(problem):
+    genome = first_guess(problem, 2, np.random.default_rng(0))[0]
+    search = Search(problem.around(genome), Prober("fast", 0, 1), Strategy())
+    before = random.getstate()
+    assert _rehearsed(search, genome, 1) == _rehearsed(search, genome, 1)
+    assert random.getstate() == before
 
 
 def test_any_movement_is_made_possible():
