@@ -84,12 +84,11 @@ def main() -> None:
     talkers = [own for _, own in tokens[tokens["talker"].isin(options.names.split(","))].groupby("talker")]
     found = parallel_map(partial(talker_rows, glide_every=options.glide_every), talkers, jobs=options.jobs)
     logs = np.log(pd.DataFrame([row for rows in found for row in rows]).set_index(["method", "search", "id"]))
-    excess = 100 * logs["cost"] - 100 * logs["cost"].groupby(["method", "id"]).transform("first")
+    excess = logs["cost"] - logs["cost"].groupby(["method", "id"]).transform("first")
     groups = {"by": ["method", "search"], "sort": False}
     table = np.exp(logs.groupby(**groups).mean())
-    table[["tokens", "cost over the whole (%)", "its standard error"]] = excess.groupby(**groups).agg(
-        ["size", "mean", "sem"]
-    )
+    table["tokens"], ratio = excess.groupby(**groups).size(), np.exp(excess.groupby(**groups).mean())
+    table["extra cost %"], table["±"] = 100 * (ratio - 1), 100 * ratio * excess.groupby(**groups).sem()
     print("Geometric means.", table.round(2).to_string(), sep="\n")
 
 
