@@ -10,7 +10,8 @@ from evosynth.common.errors import EvosynthError
 from evosynth.common.records import read_record
 from evosynth.corpus.tokens import ascii_folder_name, folder_name
 
-TOKENS, STAMP = "tokens", ".token.json"
+TOKENS = "tokens"
+STAMP = ".token.json"
 _FORMAT = 2
 
 
