@@ -133,7 +133,7 @@ def find_copy(
     takes = Takes(assess, settings, duration, rank)
     prober = Prober(settings.engine, run.seed, run.jobs)
     with announce_compiling(run.progress):
-        for attempt in range(strategy.attempts):
+        for attempt in range(strategy.attempts if settings.generations else 1):
             run.progress("Guessing", 0, 1)
             posed = problem.stricter if attempt else problem
             founders = first_guess(posed, strategy.children, np.random.default_rng([run.seed, attempt]))
