@@ -1,7 +1,5 @@
 """Keeping the commands of a movement possible, as well as the walls that trail them."""
 
-from functools import partial
-
 import numpy as np
 
 from evosynth.common.types import Floats
@@ -24,6 +22,15 @@ def _crossing(problem: Problem, postures: Floats) -> Floats:
     return tract.impossibility if problem.template.vocalic.all() else tract.tangle
 
 
+def _way_out(problem: Problem, postures: Floats) -> Floats:
+    """What to take from (n, 7) postures to end their crossing, if its slope holds."""
+    probed = _crossing(problem, postures[:, np.newaxis] + _NUDGES)
+    slopes = (probed[:, 1:] - probed[:, :1]) / _NUDGES.max()
+    return np.asarray(
+        (probed[:, :1] - 0.8 * _ALLOWED) * slopes / ((slopes**2).sum(axis=1, keepdims=True) + 1e-12)
+    )
+
+
 def tangle_costs(problem: Problem, genomes: Floats) -> Floats:
     """(n, postures) for a tract that is still impossible, which must never win."""
     knots, shared = problem.split(genomes)
@@ -44,25 +51,21 @@ def untangled(problem: Problem, genomes: Floats) -> Floats:
     """
     if problem.schedule is None or problem.speaker is None:
         return genomes
-    crossing = partial(_crossing, problem)
     is_suspect = np.ones((len(genomes), problem.timeline.knots - 1), bool)
     for round_ in range(_NUDGING + _RELAXING):
         knots, shared = problem.split(genomes.copy())
         rows, spans = np.nonzero(is_suspect)
         before, after = (knots[rows, spans + end, np.newaxis, TRACT] for end in (0, 1))
         postures = before + _ON_THE_WAY * (after - before)
-        crossings = crossing(postures)
+        crossings = _crossing(problem, postures)
         (bad,) = np.nonzero(
             crossings.max(axis=1, initial=0) > (_ALLOWED if round_ < _NUDGING else _TOLERATED)
         )
         if not len(bad):
             break
         worst = crossings[bad].argmax(axis=1)
-        probed = crossing(postures[bad, worst, np.newaxis] + _NUDGES)
-        slopes = (probed[:, 1:] - probed[:, :1]) / _NUDGES.max()
-        moves = (probed[:, :1] - 0.8 * _ALLOWED) * slopes / ((slopes**2).sum(axis=1, keepdims=True) + 1e-12)
-        if round_ >= _NUDGING:
-            moves = _RELAXED * postures[bad, worst]
+        wedged = postures[bad, worst]
+        moves = _way_out(problem, wedged) if round_ < _NUDGING else _RELAXED * wedged
         is_suspect[:] = False
         for end, share in enumerate((1 - _ON_THE_WAY[worst], _ON_THE_WAY[worst])):
             knots[rows[bad], spans[bad] + end, TRACT] -= np.clip(

@@ -105,7 +105,7 @@ def test_a_grid_varies_the_movement_one_way_and_only_the_duration_the_other(grid
     short, long = np.reshape([formants_of(folder / wav) for wav in table["wav"]], (2, 3, 2, 2))
     assert long[:, :, 0] == pytest.approx(np.array([[480] * 2, [567] * 2, [660] * 2]), rel=0.08)
     assert long[:, 1, 1] == pytest.approx([1812, 1650, 1500], rel=0.05)
-    assert np.abs(short / long - 1).mean() < 0.03
+    assert short == pytest.approx(long, rel=0.07)
     for one, other in zip(made.steps[:3], made.steps[3:], strict=True):
         assert [point.genes for point in one.via_points[:3]] == [
             point.genes for point in other.via_points[:3]
